@@ -1,0 +1,1 @@
+"""The Showdown Unit: its client, and the values that cross its socket."""

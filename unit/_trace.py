@@ -1,0 +1,135 @@
+"""The trace file: CSV rows of edges, under comment lines that hold the settings."""
+
+import csv
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from unit._files import quoted, read_text
+from unit._protocol import Side, UnitError
+from unit._referee import Settings, Trace
+
+FORMAT_VERSION = 1
+MAX_TRACE_BYTES = 2 * 1024 * 1024
+
+_COLUMNS = ("time_us", "signal", "level")
+_SIGNALS = ("countdown", "go", "left", "right", "void", "end")
+_LEVELS = {"0": False, "1": True, "false": False, "true": True}
+_SETTING = re.compile(r"#\s*(\w+)\s*=(.*)")
+# A spreadsheet may add ".0". It may also round to "3.2E+06", which must not pass.
+_WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0+)?")
+_PADDING = ' \t\xa0\ufeff",;'
+
+
+class _Row(NamedTuple):
+    at_us: int
+    signal: str
+    level: bool
+
+
+def format_trace(trace: Trace, notes: Iterable[str] = ()) -> str:
+    """Times are counted from the start of the countdown."""
+    rows = [_Row(trace.countdown_us, "countdown", True)]
+    if trace.go_us is not None:
+        rows.append(_Row(trace.go_us, "go", True))
+    rows += [_Row(at_us, side, level) for side in Side for at_us, level in trace.paddles[side]]
+    if trace.end_us is not None:
+        rows = [row for row in rows if row.at_us <= trace.end_us or row.signal not in tuple(Side)]
+    for signal, at_us in (("void", trace.void_us), ("end", trace.end_us)):
+        if at_us is not None:
+            rows.append(_Row(at_us, signal, True))
+    rows.sort(key=lambda row: row.at_us)
+    lines = [
+        *(f"# {' '.join(note.split())}" for note in notes),
+        f"# version={FORMAT_VERSION}",
+        *(f"# {name}={getattr(trace.settings, name)}" for name in Settings.__struct_fields__),
+        ",".join(_COLUMNS),
+        *(f"{row.at_us - trace.countdown_us},{row.signal},{row.level:d}" for row in rows),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def read_trace(path: Path) -> Trace:
+    return parse_trace(read_text(path, MAX_TRACE_BYTES), str(path))
+
+
+def parse_trace(text: str, source: str = "trace") -> Trace:
+    settings: dict[str, int] = {}
+    rows: list[_Row] = []
+    columns: list[str] = list(_COLUMNS)
+    for number, line in enumerate(text.split("\n"), start=1):
+        bare = line.strip(_PADDING + "\r").lower()
+        try:
+            if bare.startswith("#"):
+                settings |= _parse_setting(bare)
+            elif bare and bare != "sep=":
+                cells = _split(line)
+                if set(_COLUMNS) <= set(cells):
+                    columns = cells
+                else:
+                    rows.append(_parse_row(cells, columns))
+        except ValueError as error:
+            raise UnitError(f"{source}, line {number}: {error}") from None
+    if not rows:
+        raise UnitError(f"{source}: has no rows. A trace is CSV with {','.join(_COLUMNS)}.")
+    return _assemble(rows, Settings(**settings))
+
+
+def _split(line: str) -> list[str]:
+    delimiter = max(",;\t", key=line.count)
+    try:
+        cells = next(csv.reader([line.strip("\r")], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        raise ValueError(f"{quoted(line)} is not a row of CSV.") from None
+    return [cell.strip(" \t\xa0\ufeff") for cell in map(str.lower, cells)]
+
+
+def _parse_setting(comment: str) -> dict[str, int]:
+    match = _SETTING.match(comment)
+    if not match or match[1] not in (*Settings.__struct_fields__, "version"):
+        return {}
+    name, text = match[1], match[2].strip()
+    number = _WHOLE_NUMBER.fullmatch(text)
+    if not number or int(number[1]) < 0:
+        raise ValueError(f"{name} is {quoted(text)}, but must be a whole number, 0 or more.")
+    if name != "version":
+        return {name: int(number[1])}
+    if int(number[1]) > FORMAT_VERSION:
+        raise ValueError(f"format version {number[1]} needs a newer showdown-unit. Upgrade it.")
+    return {}
+
+
+def _parse_row(cells: list[str], columns: list[str]) -> _Row:
+    named = dict(zip(columns, cells, strict=False))
+    if any(cells[len(columns) :]) or not set(_COLUMNS) <= set(named):
+        raise ValueError(
+            f"{quoted(','.join(cells))} does not fit the columns {','.join(_COLUMNS)}."
+        )
+    time, signal, level = (named[column] for column in _COLUMNS)
+    number = _WHOLE_NUMBER.fullmatch(time)
+    if not number:
+        raise ValueError(f"time_us is {quoted(time)}, but must be whole microseconds, in digits.")
+    if signal not in _SIGNALS:
+        raise ValueError(f"signal is {quoted(signal)}, but must be one of {', '.join(_SIGNALS)}.")
+    if (pressed := _LEVELS.get(level.removesuffix(".0"))) is None:
+        raise ValueError(f"level is {quoted(level)}, but must be 1 (pressed or lit) or 0.")
+    return _Row(int(number[1]), signal, pressed)
+
+
+def _assemble(rows: list[_Row], settings: Settings) -> Trace:
+    starts = [row.at_us for row in rows if row.signal == "countdown" and row.level]
+    countdown_us = min(starts or [row.at_us for row in rows])
+    since = [row for row in rows if row.at_us >= countdown_us]
+    end_us = min((row.at_us for row in since if row.signal == "end"), default=None)
+    during = [row for row in since if end_us is None or row.at_us <= end_us]
+    return Trace(
+        settings=settings,
+        countdown_us=countdown_us,
+        go_us=min((row.at_us for row in during if row.signal == "go" and row.level), default=None),
+        paddles={
+            side: [(row.at_us, row.level) for row in rows if row.signal == side] for side in Side
+        },
+        void_us=min((row.at_us for row in since if row.signal == "void"), default=None),
+        end_us=end_us,
+    )
