@@ -1,0 +1,13 @@
+import os
+from pathlib import Path
+
+SERVICE_FILE = Path("/etc/systemd/system/showdown-table.service")
+SERVICE_STATE_DIR = Path("/var/lib/showdown")
+
+
+def default_state_dir() -> Path:
+    """The installed service's, so that the terminal and the page share their records."""
+    if SERVICE_FILE.exists():
+        return SERVICE_STATE_DIR
+    base = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
+    return Path(base, "showdown")

@@ -1,0 +1,136 @@
+"""Replay files: a position, and moves to apply to it."""
+
+import difflib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from engine.rules import Card, GameError, Round, Rules, Showdown, parse_card, parse_move
+from engine.rules._errors import quoted
+from engine.rules._moves import parse_color
+
+MAX_REPLAY_BYTES = 1024 * 1024
+# A position need not be one deck, but is no larger than this many cards.
+MAX_CARDS = 1000
+
+_Value = TypeVar("_Value", bound=Struct)
+
+
+class _File(Struct, kw_only=True):
+    hands: list[list[str]]
+    discard: list[str]
+    draw: list[str] = []
+    moves: list[str] = []
+    color: str | None = None
+    turn: int | None = None
+    direction: int | None = None
+    rules: dict[str, Any] | None = None
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    hands: list[list[str]]
+    top: str
+    color: str
+    direction: int
+    phase: str
+    turn: int
+    showdown: Showdown | None
+    winner: int | None
+    points: int | None
+    penalty: int
+    scores: tuple[int, ...] | None
+
+
+def replay(text: str) -> Result:
+    file = _convert(_parse_json(text), _File)
+    game = _position(file)
+    for number, move in enumerate(file.moves, 1):
+        with _place(f"move {number} ({quoted(move)})"):
+            game.apply(parse_move(move))
+    view = game.view(game.turn)
+    return Result(
+        hands=[[card.text for card in game.view(seat).hand] for seat in range(len(file.hands))],
+        top=view.top.text,
+        color=view.color.value,
+        direction=view.direction,
+        phase=view.phase.value,
+        turn=view.turn,
+        showdown=view.showdown,
+        winner=view.winner,
+        points=view.points,
+        penalty=view.penalty,
+        scores=game.scores(),
+    )
+
+
+def _position(file: _File) -> Round:
+    if sum(map(len, [*file.hands, file.discard, file.draw])) > MAX_CARDS:
+        raise GameError(f"The position holds more than {MAX_CARDS} cards. A deck has 112.")
+    with _place("rules"):
+        rules = _convert(file.rules or {}, Rules)
+    with _place("color"):
+        color = parse_color(file.color) if file.color else None
+    return Round(
+        rules,
+        [_cards(hand, f"hands, seat {seat}") for seat, hand in enumerate(file.hands)],
+        _cards(file.discard, "discard"),
+        _cards(file.draw, "draw"),
+        color=color,
+        turn=file.turn or 0,
+        direction=1 if file.direction is None else file.direction,
+    )
+
+
+def _cards(names: list[str], where: str) -> list[Card]:
+    with _place(where):
+        return [parse_card(name) for name in names]
+
+
+def _parse_json(text: str) -> object:
+    try:
+        return json.loads(text, object_pairs_hook=_object)
+    except json.JSONDecodeError as error:
+        raise GameError(
+            f"line {error.lineno}, column {error.colno}: is not valid JSON ({error.msg})."
+        ) from None
+    except GameError:
+        raise
+    except (RecursionError, ValueError):
+        raise GameError("The JSON is nested too deeply, or holds a huge number.") from None
+
+
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    found: dict[str, object] = {}
+    for key, value in pairs:
+        name = key.strip().lower().replace("colour", "color")
+        if name in found:
+            raise GameError(f"The key {quoted(key)} stands twice. Remove one.")
+        found[name] = value
+    return found
+
+
+def _convert(value: object, kind: type[_Value]) -> _Value:
+    keys = kind.__struct_fields__
+    if not isinstance(value, dict):
+        raise GameError(f"Expected a JSON object with the keys {', '.join(keys)}.")
+    for key in value:
+        if key not in keys:
+            near = difflib.get_close_matches(key[:40], keys, n=1)
+            cure = f"Did you mean {near[0]!r}?" if near else f"The keys are {', '.join(keys)}."
+            raise GameError(f"{quoted(key)} is not a known key. {cure}")
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise GameError(str(error).replace("`$.", "`")) from None
+
+
+@contextmanager
+def _place(where: str) -> Iterator[None]:
+    try:
+        yield
+    except GameError as error:
+        raise GameError(f"{where}: {error}") from None

@@ -1,0 +1,51 @@
+"""The rules of the card game, as a state machine with no input, output or clock.
+
+>>> game = Round.deal(Rules(), players=3, dealer=2, seed=1)
+>>> game.view(0).turn
+0
+>>> game.apply(game.legal_moves(0)[0])
+"""
+
+from engine.rules._cards import Card, Color, parse_card, points
+from engine.rules._errors import GameError, IllegalMoveError
+from engine.rules._house import HOUSE_RULES, Rules, parse_symbols
+from engine.rules._moves import (
+    CallUno,
+    Catch,
+    Challenge,
+    Draw,
+    Move,
+    Pass,
+    Play,
+    Wins,
+    parse_move,
+)
+from engine.rules._round import Round
+from engine.rules._views import Event, EventKind, Phase, RoundView, Showdown
+
+__all__ = [
+    "HOUSE_RULES",
+    "CallUno",
+    "Card",
+    "Catch",
+    "Challenge",
+    "Color",
+    "Draw",
+    "Event",
+    "EventKind",
+    "GameError",
+    "IllegalMoveError",
+    "Move",
+    "Pass",
+    "Phase",
+    "Play",
+    "Round",
+    "RoundView",
+    "Rules",
+    "Showdown",
+    "Wins",
+    "parse_card",
+    "parse_move",
+    "parse_symbols",
+    "points",
+]

@@ -1,0 +1,132 @@
+"""A round's data, and the questions that can be asked of it without changing it."""
+
+from engine.rules._cards import COLORS, WILD_DRAW_FOUR, WILD_SHOWDOWN, Card, Color, points
+from engine.rules._house import Rules
+from engine.rules._moves import CallUno, Catch, Challenge, Draw, Move, Pass, Play, Wins
+from engine.rules._piles import Piles
+from engine.rules._views import Phase, RoundView, Showdown
+
+
+class State:
+    def __init__(
+        self,
+        rules: Rules,
+        hands: list[list[Card]],
+        piles: Piles,
+        color: Color,
+        turn: int,
+        direction: int,
+    ) -> None:
+        self.rules = rules
+        self.hands = hands
+        self.piles = piles
+        self.color = color
+        self.turn = turn
+        self.direction = direction
+        self.drawn: Card | None = None
+        self.penalty = 0
+        # Whether the last Wild Draw Four came from a hand that held the colour.
+        self.bluffed = False
+        self.exposed: int | None = None
+        self.showdown: Showdown | None = None
+        self.stake: list[Card] = []
+        self.turn_after_showdown = 0
+        self.winner: int | None = None
+
+    @property
+    def in_play(self) -> bool:
+        return self.showdown is None and self.winner is None
+
+    @property
+    def can_challenge(self) -> bool:
+        return (
+            self.penalty > 0
+            and self.rules.draw_four_challenge
+            and self.piles.discard[-1].face == WILD_DRAW_FOUR
+        )
+
+    def after(self, seat: int) -> int:
+        return (seat + self.direction) % len(self.hands)
+
+    def fitting(self, cards: list[Card]) -> list[Card]:
+        """Those of `cards` that the seat on turn could play now, if it held them."""
+        face, color = self.piles.discard[-1].face, self.color
+        if self.drawn is not None:
+            return [self.drawn] if self.drawn in cards else []
+        if self.penalty:
+            return [card for card in cards if card.face == face] if self.rules.stacking else []
+        return [
+            card for card in cards if card.color is color or card.face == face or card.color is None
+        ]
+
+    def leftovers(self) -> list[int]:
+        return [points(hand) for hand in self.hands]
+
+    def view(self, seat: int | None) -> RoundView:
+        hand = [] if seat is None else self.hands[seat]
+        acting = seat == self.turn and self.in_play
+        sizes = list(map(len, self.hands))
+        draw_pile = len(self.piles.draw)
+        drawn = self.drawn
+        if drawn is not None and not acting:
+            # That the turn goes on after a draw would tell the others that the card fits.
+            sizes[self.turn] -= 1
+            draw_pile += 1
+            drawn = None
+        if self.winner is not None:
+            phase = Phase.OVER
+        elif self.showdown is not None:
+            phase = Phase.SHOWDOWN
+        else:
+            phase = Phase.TURN if drawn is None else Phase.DRAWN
+        return RoundView(
+            seat=seat,
+            hand=tuple(hand),
+            playable=tuple(self.fitting(hand)) if acting else (),
+            drawn=drawn,
+            sizes=tuple(sizes),
+            top=self.piles.discard[-1],
+            color=self.color,
+            direction=self.direction,
+            turn=self.turn,
+            phase=phase,
+            penalty=self.penalty,
+            can_draw=acting and drawn is None,
+            can_pass=drawn is not None,
+            can_challenge=acting and self.can_challenge,
+            exposed=self.exposed,
+            showdown=self.showdown,
+            draw_pile=draw_pile,
+            winner=self.winner,
+            points=None if self.winner is None else sum(self.leftovers()),
+        )
+
+    def legal_moves(self, seat: int) -> list[Move]:
+        view = self.view(seat)
+        moves: list[Move] = []
+        for card in dict.fromkeys(view.playable):
+            moves += self._ways_to_play(seat, card)
+        if view.can_draw:
+            moves.append(Draw(seat))
+        if view.can_pass:
+            moves.append(Pass(seat))
+        if view.can_challenge:
+            moves.append(Challenge(seat))
+        if view.exposed is not None:
+            moves.append(CallUno(seat) if view.exposed == seat else Catch(seat, view.exposed))
+        if view.showdown and seat in (view.showdown.player, view.showdown.opponent):
+            moves.append(Wins(seat))
+        return moves
+
+    def _ways_to_play(self, seat: int, card: Card) -> list[Play]:
+        if card.color is not None:
+            return [Play(seat, card)]
+        if card.face != WILD_SHOWDOWN:
+            return [Play(seat, card, color) for color in COLORS]
+        return [
+            Play(seat, card, color, opponent, count)
+            for color in COLORS
+            for opponent in range(len(self.hands))
+            if opponent != seat
+            for count in range(1, self.rules.wild_showdown_max + 1)
+        ]
