@@ -58,6 +58,7 @@ class MockBackend:
         self.active: dict[int, Output] = {}
         self._levels: dict[int, bool] = {}
         self._emit: Emit | None = None
+        self._closed = False
         self._in_flight: list[tuple[int, int, Event]] = []
         self._order = itertools.count()
         self._wanted_us: int | None = None
@@ -68,6 +69,7 @@ class MockBackend:
         if self.open_error:
             raise HardwareError(self.open_error)
         self._emit = emit
+        self._closed = False
         return {line.pin: self._levels.get(line.pin, False) for line in pins.inputs}
 
     def write(self, pin: int, on: bool) -> None:
@@ -84,6 +86,7 @@ class MockBackend:
         self._emit = None
         for pin in list(self.active):
             self.write(pin, False)
+        self._closed = True
         self._in_flight.clear()
         self._wanted_us = None
         self._schedule()
@@ -125,6 +128,8 @@ class MockBackend:
         self._send(Fault(reason), self.now_us())
 
     def _output(self, output: Output) -> None:
+        if self._closed:
+            return
         self.outputs.append(output)
         if output.on:
             self.active[output.pin] = output
