@@ -2,14 +2,23 @@
 
 import difflib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from engine.rules import Card, GameError, Round, Rules, Showdown, parse_card, parse_move
+from engine.rules import (
+    Card,
+    GameError,
+    Round,
+    Rules,
+    Showdown,
+    parse_card,
+    parse_move,
+    parse_symbols,
+)
 from engine.rules._errors import quoted
 from engine.rules._moves import parse_color
 
@@ -65,6 +74,18 @@ def replay(text: str) -> Result:
         penalty=view.penalty,
         scores=game.scores(),
     )
+
+
+def parse_rules(settings: Iterable[str]) -> Rules:
+    """From `stacking`, `target_score=200` or `symbols=5*2 9*3`."""
+    values: dict[str, object] = {}
+    for setting in settings:
+        name, equals, value = (part.strip().lower() for part in setting.partition("="))
+        if name == "symbols":
+            values[name] = parse_symbols(value)
+        else:
+            values[name] = value if equals else "true"
+    return _convert(values, Rules)
 
 
 def _position(file: _File) -> Round:

@@ -1,0 +1,126 @@
+"""The `showdown` command."""
+
+import importlib
+import re
+from pathlib import Path
+
+import click
+import msgspec
+
+from engine._options import json_option, socket_option, state_dir_option
+from engine._paths import default_state_dir
+from engine._replay import MAX_REPLAY_BYTES, Result, parse_rules, replay
+from engine._simulate import simulate_rules, simulate_unit
+from engine.rules import GameError, parse_card, points
+from engine.rules._house import MAX_PLAYERS, MIN_PLAYERS
+from unit._files import read_text
+from unit._protocol import UnitError
+
+# These bring in a web server or tables, which the other commands should not wait for.
+_ELSEWHERE = {
+    "serve": "engine.web._cli",
+    "invite": "engine.web._cli",
+    "history": "engine.records._cli",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted([*self.commands, *_ELSEWHERE])
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _ELSEWHERE:
+            return super().get_command(ctx, cmd_name)
+        command: click.Command = getattr(importlib.import_module(_ELSEWHERE[cmd_name]), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except (GameError, UnitError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="showdown-unit")
+def main() -> None:
+    """The card game for the Showdown Unit."""
+
+
+@main.command()
+@socket_option
+@state_dir_option
+@click.option("--seed", type=int, help="Deal the same cards as the last time with this number.")
+def play(socket_path: Path | None, state_dir: Path | None, seed: int | None) -> None:
+    """Play a match in the terminal."""
+    from engine.terminal._launch import launch
+
+    launch(socket_path, state_dir or default_state_dir(), seed)
+
+
+@main.command()
+@click.argument("cards", nargs=-1, required=True, metavar="CARD...")
+def score(cards: tuple[str, ...]) -> None:
+    """Print the points of some cards: R5 G+2 Bskip Yrev W W+4 WS."""
+    click.echo(points(parse_card(name) for name in re.findall(r"[^\s,;]+", " ".join(cards))))
+
+
+@main.command("replay")
+@click.argument("file", type=click.Path(path_type=Path))
+@json_option
+def replay_file(file: Path, as_json: bool) -> None:
+    """Apply a file's moves to its position, and print the result."""
+    text = read_text(file, MAX_REPLAY_BYTES)
+    try:
+        result = replay(text)
+    except GameError as error:
+        raise GameError(f"{file}: {error}") from None
+    click.echo(msgspec.json.encode(result) if as_json else _describe(result))
+
+
+@main.command()
+@click.option("--players", type=click.IntRange(MIN_PLAYERS, MAX_PLAYERS), default=4)
+@click.option("--matches", type=click.IntRange(1, 1_000_000), default=10)
+@click.option("--seed", type=int, default=0)
+@click.option("--rules-only", is_flag=True, help="Settle showdowns by a coin, not on the unit.")
+@click.option(
+    "--rule",
+    "settings",
+    multiple=True,
+    metavar="NAME[=VALUE]",
+    help="A house rule, such as stacking or target_score=200. May be repeated.",
+)
+@json_option
+def simulate(
+    players: int,
+    matches: int,
+    seed: int,
+    rules_only: bool,
+    settings: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Let bots play whole matches, in virtual time."""
+    run = simulate_rules if rules_only else simulate_unit
+    totals = run(parse_rules(settings), players, matches, seed)
+    if as_json:
+        click.echo(msgspec.json.encode(totals))
+        return
+    for name, value in msgspec.structs.asdict(totals).items():
+        shown = " ".join(map(str, value)) if isinstance(value, list) else value
+        click.echo(f"{name.replace('_', ' '):<14}{shown}")
+
+
+def _describe(result: Result) -> str:
+    lines = [f"Seat {seat}: {' '.join(hand) or '-'}" for seat, hand in enumerate(result.hands)]
+    way = "higher" if result.direction == 1 else "lower"
+    lines.append(f"Top card {result.top}, colour {result.color}, play goes toward {way} seats.")
+    if result.winner is not None:
+        lines.append(f"Seat {result.winner} wins the round. Points left: {result.points}.")
+    elif duel := result.showdown:
+        lines.append(f"Showdown: seat {duel.player} against {duel.opponent}, stake {duel.cards}.")
+    elif result.phase == "drawn":
+        lines.append(f"Seat {result.turn} may play the card just drawn, or pass.")
+    else:
+        owes = f", and owes {result.penalty} cards" if result.penalty else ""
+        lines.append(f"Seat {result.turn} is to move{owes}.")
+    return "\n".join(lines)
