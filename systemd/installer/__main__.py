@@ -1,0 +1,139 @@
+"""The command line, and the checks made before anything is changed."""
+
+import argparse
+import fcntl
+import os
+import signal
+import sys
+from pathlib import Path
+
+from installer import _accounts, _hotspot, _steps, _wheels
+from installer._host import Host, InstallError, say
+from installer._layout import COMMANDS, KIT, PREFIX, SOURCE
+
+
+def _hotspot_name(name: str) -> str:
+    if name and not _hotspot.is_name(name):
+        raise argparse.ArgumentTypeError("a Wi-Fi name is 1 to 32 bytes of printable text")
+    return name
+
+
+def _folder(name: str) -> Path:
+    return Path(name).absolute()
+
+
+def _parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="install.sh",
+        description="Install Showdown Unit as a service, or upgrade it. Config and data are kept.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--dry-run", action="store_true", help="print each change, and make none")
+    add("--user", metavar="LOGIN", help="who may use the unit (default: whoever ran sudo)")
+    add(
+        "--boot-config",
+        choices=("ask", "yes", "no"),
+        default="ask",
+        help="whether config.txt may be changed (default: ask; with no terminal, no)",
+    )
+    add = parser.add_mutually_exclusive_group().add_argument
+    add(
+        "--hotspot",
+        nargs="?",
+        const="",
+        type=_hotspot_name,
+        metavar="NAME",
+        help="make a Wi-Fi network whenever the Pi finds none that it knows",
+    )
+    add("--no-hotspot", action="store_true", help="remove that network")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--wheels", type=_folder, metavar="DIR", help="install from this folder, with no network")
+    add("--download", type=_folder, metavar="DIR", help="only fill such a folder, for a 64-bit Pi")
+    add("--uninstall", action="store_true", help="remove everything but config and data")
+    args = parser.parse_args()
+    if args.hotspot is not None and (args.download or args.uninstall):
+        parser.error("--hotspot goes only with an install")
+    return args
+
+
+def _login(named: str | None) -> str | None:
+    login = named or os.environ.get("SUDO_USER")
+    if login and not _accounts.user_exists(login):
+        raise InstallError(f"There is no user {login!r}. Name your login with --user.")
+    return None if login == "root" else login
+
+
+def _take_charge() -> None:
+    if os.geteuid() != 0:
+        raise InstallError(f"This needs root. Run it with sudo, or see {KIT}/install.sh --dry-run.")
+    if not Path("/run/systemd/system").is_dir():
+        raise InstallError("systemd is not running here. To play without services: make play")
+    try:
+        # Held until the process ends. Locking a folder leaves no file behind.
+        fcntl.flock(os.open("/run/systemd/system", os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InstallError("Another install.sh is running. Wait for it to end.") from None
+    os.umask(0o022)
+
+
+def _find_wheels(named: Path | None) -> Path | None:
+    if not named and (SOURCE / "pyproject.toml").exists():
+        return None
+    if not named and not (SOURCE / _wheels.LOCK).exists():
+        raise InstallError(
+            "This copy of the installer can only uninstall. Run the one in a checkout, "
+            "or name a folder with --wheels."
+        )
+    return _wheels.program_wheel(named or SOURCE).parent
+
+
+def _check_commands_are_free() -> None:
+    for command in COMMANDS:
+        ours = command.is_symlink() and command.readlink().is_relative_to(PREFIX)
+        if command.exists() and not ours:
+            raise InstallError(f"{command} belongs to another install. Remove that one first.")
+
+
+def _run(args: argparse.Namespace) -> None:
+    host = Host(args.dry_run)
+    if args.download:
+        if not (SOURCE / "pyproject.toml").exists():
+            raise InstallError("--download needs the source. Run the installer in a checkout.")
+        _wheels.download(host, args.download)
+        return
+    login = _login(args.user)
+    if not host.dry_run:
+        _take_charge()
+    _accounts.Receipt.load()
+    if args.uninstall:
+        _steps.uninstall(host, login=login, boot_config=args.boot_config)
+        return
+    wheels = _find_wheels(args.wheels)
+    _check_commands_are_free()
+    if args.hotspot is not None:
+        _hotspot.check_possible()
+    hotspot = not args.no_hotspot if args.hotspot is None else args.hotspot
+    _steps.install(host, login=login, wheels=wheels, boot_config=args.boot_config, hotspot=hotspot)
+
+
+def main() -> None:
+    args = _parse()
+    # Debian leaves the administrator's commands off a login's path.
+    os.environ["PATH"] = f"{os.environ.get('PATH', os.defpath)}:/usr/sbin:/sbin"
+    # Only the installer's own modules are there, and the commands that it runs must not see them.
+    os.environ.pop("PYTHONPATH", None)
+    for hang_up in (signal.SIGHUP, signal.SIGTERM):
+        if signal.getsignal(hang_up) is not signal.SIG_IGN:
+            signal.signal(hang_up, signal.default_int_handler)
+    try:
+        _run(args)
+    except (InstallError, OSError, KeyboardInterrupt) as error:
+        notes = getattr(error, "__notes__", ())
+        sys.exit("\n".join([str(error) or "Interrupted. It is safe to run this again.", *notes]))
+    if args.dry_run:
+        say("That was a dry run: nothing was changed.")
+
+
+if __name__ == "__main__":
+    main()

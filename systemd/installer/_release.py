@@ -1,0 +1,92 @@
+"""Each version of the program is built in a folder of its own, beside the one that is running."""
+
+import sys
+import sysconfig
+from importlib.util import find_spec
+from pathlib import Path
+
+from installer._host import Host, InstallError, say, succeeds
+from installer._layout import COMMANDS, CURRENT, KIT, RELEASES, SOURCE
+from installer._wheels import LOCK, PIP, program_wheel
+
+_STAMP = "libraries.txt"
+# lgpio and RPi.GPIO lack wheels, and Raspberry Pi OS packages them. Ours come first on the path.
+_SYSTEM_PACKAGES = ("system-packages.pth", b"/usr/lib/python3/dist-packages\n")
+
+
+def current() -> Path | None:
+    return CURRENT.resolve() if CURRENT.exists() else None
+
+
+def next_folder() -> Path:
+    numbers = [int(path.name) for path in RELEASES.glob("*") if path.name.isdecimal()]
+    return RELEASES / str(max(numbers, default=0) + 1)
+
+
+def build(host: Host, release: Path, wheels: Path | None) -> None:
+    lock = (wheels or SOURCE) / LOCK
+    stamp = f"{sys.version}\n".encode() + lock.read_bytes()
+    python = release / "bin/python"
+    say(f"Building {release}. On a small Pi this can take a few minutes.")
+    if (previous := current()) and _has_libraries(previous, stamp):
+        _copy_libraries(host, previous, release)
+    else:
+        if not find_spec("ensurepip"):
+            host.install_package("python3-venv")
+        host.run(sys.executable, "-m", "venv", release)
+
+    install: list[str | Path] = ["install", "--only-binary=:all:", "--no-compile", "-c", lock]
+    if wheels:
+        host.run(python, *PIP, *install, "--no-index", "-f", wheels, program_wheel(wheels))
+    else:
+        try:
+            host.run(python, *PIP, *install, SOURCE)
+        except InstallError as error:
+            raise InstallError(
+                f"{error}\nCheck the network and the Pi's clock. With no network, use --wheels."
+            ) from None
+    # The services cannot write bytecode. Most of the code by size is never imported.
+    unused = "/pygments/lexers/|/setuptools/"
+    host.run(python, "-I", "-m", "compileall", "-q", "-x", unused, _libraries(release))
+    for command in COMMANDS:
+        host.run(release / "bin" / command.name, "--help")
+
+    host.write(_libraries(release) / _SYSTEM_PACKAGES[0], _SYSTEM_PACKAGES[1])
+    host.write(release / _STAMP, stamp)
+    # For going back to this release, and for uninstalling when the checkout has gone.
+    host.run("cp", "-r", "--no-preserve=mode", KIT, release / "systemd")
+    host.run("chmod", "+x", release / "systemd/install.sh")
+    host.run("sync", "--file-system", release)
+
+
+def _libraries(release: Path) -> Path:
+    return Path(sysconfig.get_path("purelib", "venv", {"base": str(release)}))
+
+
+def _has_libraries(release: Path, stamp: bytes) -> bool:
+    """A damaged release is not copied, so that running the installer again repairs it."""
+    return (
+        (release / _STAMP).exists()
+        and (release / _STAMP).read_bytes() == stamp
+        and all(succeeds(release / "bin" / command.name, "--help") for command in COMMANDS)
+    )
+
+
+def _copy_libraries(host: Host, previous: Path, release: Path) -> None:
+    host.run(sys.executable, "-m", "venv", "--without-pip", release)
+    host.run("cp", "-aT", _libraries(previous), _libraries(release))
+    # pip must not take the system's packages for ours.
+    host.remove(_libraries(release) / _SYSTEM_PACKAGES[0])
+    host.run(release / "bin/python", *PIP, "uninstall", "--yes", "showdown-unit")
+
+
+def select(host: Host, release: Path) -> None:
+    host.link(CURRENT, release)
+    for command in COMMANDS:
+        host.link(command, CURRENT / "bin" / command.name)
+
+
+def remove_all_but(host: Host, *kept: Path | None) -> None:
+    for release in sorted(RELEASES.glob("*")):
+        if release.resolve() not in [path.resolve() for path in kept if path]:
+            host.remove(release)
