@@ -1,0 +1,1 @@
+"""The maker's tools. Their commands are public; these modules are not."""

@@ -1,0 +1,35 @@
+"""What `doctor` and `selftest` find."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Setting = int | str | list[str]
+
+
+class Check(Struct, frozen=True):
+    name: str
+    # A note fails nothing: the check was left out, or found something that is not needed here.
+    status: Literal["ok", "fail", "note"]
+    detail: str
+    fix: str = ""
+    # What is wrong, as a code for programs.
+    diagnosis: str = ""
+    # Config values, by section.key, that would cure it.
+    settings: dict[str, Setting] = {}
+
+    @property
+    def ok(self) -> bool:
+        return self.status != "fail"
+
+
+def passed(name: str, detail: str) -> Check:
+    return Check(name, "ok", detail)
+
+
+def failed(name: str, detail: str, fix: str) -> Check:
+    return Check(name, "fail", detail, fix)
+
+
+def noted(name: str, detail: str, fix: str = "") -> Check:
+    return Check(name, "note", detail, fix)
