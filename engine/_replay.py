@@ -116,7 +116,8 @@ def _parse_json(text: str) -> object:
         return json.loads(text, object_pairs_hook=_object)
     except json.JSONDecodeError as error:
         raise GameError(
-            f"line {error.lineno}, column {error.colno}: is not valid JSON ({error.msg})."
+            f"line {error.lineno}, column {error.colno}: is not valid JSON ({error.msg}). "
+            "A replay is one JSON object, with no comments and no comma after a last item."
         ) from None
     except GameError:
         raise

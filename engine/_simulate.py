@@ -42,11 +42,10 @@ def simulate_rules(rules: Rules, players: int, matches: int, seed: int) -> Total
 
 def simulate_unit(rules: Rules, players: int, matches: int, seed: int) -> Totals:
     """A real table, with each showdown fought on the unit's own logic in virtual time."""
-    from unit.mock import VirtualUnit
-
     from engine.table import Mode, Pace, Player, Setup, Store, Table
     from engine.table._runner import next_bot_step
     from unit import Outcome
+    from unit.mock import VirtualUnit
 
     totals = Totals(wins=[0] * players)
     bots = tuple(Player(f"Bot {seat}", bot=True) for seat in range(players))
