@@ -1,1 +1,52 @@
-"""The Showdown Unit: its client, and the values that cross its socket."""
+"""The showdown unit: a client for its daemon, and the values that the two exchange."""
+
+from unit._client import Client, find_unit
+from unit._paths import default_socket
+from unit._protocol import (
+    MAX_HANDICAP_US,
+    BusyError,
+    Button,
+    DuelRequest,
+    FaultError,
+    Finished,
+    Light,
+    Outcome,
+    Report,
+    Side,
+    Sounded,
+    State,
+    Status,
+    StatusChanged,
+    Thrown,
+    UnitError,
+    UnitEvent,
+    UnreachableError,
+    Verdict,
+    new_duel_id,
+)
+
+__all__ = [
+    "MAX_HANDICAP_US",
+    "BusyError",
+    "Button",
+    "Client",
+    "DuelRequest",
+    "FaultError",
+    "Finished",
+    "Light",
+    "Outcome",
+    "Report",
+    "Side",
+    "Sounded",
+    "State",
+    "Status",
+    "StatusChanged",
+    "Thrown",
+    "UnitError",
+    "UnitEvent",
+    "UnreachableError",
+    "Verdict",
+    "default_socket",
+    "find_unit",
+    "new_duel_id",
+]

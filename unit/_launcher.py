@@ -1,7 +1,7 @@
 """The servo under the tray, and the limits that no caller can pass."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hw import Backend
 from unit._protocol import Side
@@ -19,7 +19,14 @@ _Step = tuple[int, float]  # a pulse width, where 0 is no pulses, and for how ma
 class Launcher:
     """Sends no pulses until asked, and stops them by itself after every movement."""
 
-    def __init__(self, backend: Backend, pin: int, config: LauncherConfig) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        pin: int,
+        config: LauncherConfig,
+        on_ready: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._on_ready = on_ready
         self._backend = backend
         self._pin = pin
         self._config = config
@@ -93,3 +100,4 @@ class Launcher:
             self._timer = asyncio.get_running_loop().call_later(seconds, self._run, steps[1:])
         else:
             self._ready.set()
+            self._on_ready()

@@ -1,6 +1,6 @@
 """The values that cross the daemon's socket, and the errors."""
 
-import secrets
+import os
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -13,6 +13,9 @@ MAX_HANDICAP_US = 1_000_000
 class UnitError(Exception):
     """The root of the unit's errors. The message names the cause and the cure."""
 
+    # As sent in a JSON-RPC error.
+    code = 1
+
 
 class UnreachableError(UnitError):
     """No daemon answers, or the connection to it broke."""
@@ -21,9 +24,13 @@ class UnreachableError(UnitError):
 class BusyError(UnitError):
     """Another duel, or a maintenance tool, has the unit."""
 
+    code = 2
+
 
 class FaultError(UnitError):
     """The unit's hardware is not working. No duel was begun, and the id is still unused."""
+
+    code = 3
 
 
 class Side(StrEnum):
@@ -61,7 +68,7 @@ _Reaction = Annotated[int, Meta(ge=-60_000_000, le=60_000_000)]
 
 
 def new_duel_id() -> str:
-    return secrets.token_hex(8)
+    return os.urandom(8).hex()
 
 
 class Verdict(Struct, frozen=True, kw_only=True):
@@ -122,6 +129,8 @@ class Status(Struct, frozen=True, kw_only=True):
     timestamps: str = ""
     # For free duels, as set by the gesture.
     handicap_us: dict[Side, int] = {}
+    # The file that the daemon reads.
+    config: str | None = None
     protocol: int = PROTOCOL_VERSION
 
 

@@ -81,6 +81,17 @@ def wait_for_press(trace: Trace, side: Side, complete_us: int) -> Wait | None:
     return Wait(None if paddle.recheck_us == _NEVER else paddle.recheck_us)
 
 
+def first_press_us(trace: Trace, side: Side) -> int | None:
+    paddle = _read_paddle(trace, side, _NEVER if trace.end_us is None else trace.end_us)
+    return paddle.at_us if paddle.pressed else None
+
+
+def decided_at_us(trace: Trace, side: Side, complete_us: int) -> int:
+    """When this side's press, which decided the duel, could no longer be beaten."""
+    press_us = _read_paddle(trace, side, complete_us).at_us
+    return max(press_us + trace.settings.contact_us, _matters_until_us(trace, side.other, press_us))
+
+
 def _read_paddle(trace: Trace, side: Side, up_to_us: int) -> _Paddle:
     settings = trace.settings
     times: list[int] = []

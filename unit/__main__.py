@@ -1,0 +1,3 @@
+from unit.cli._main import main
+
+main(prog_name="showdown-unit")

@@ -1,0 +1,18 @@
+"""The `showdown_unit` fixture. pytest loads it wherever this package is installed."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from unit.mock import VirtualUnit
+
+
+@pytest.fixture
+def showdown_unit() -> Iterator["VirtualUnit"]:
+    """A unit on mocked GPIO in virtual time, with the default config."""
+    from unit.mock import VirtualUnit
+
+    with VirtualUnit() as unit:
+        yield unit

@@ -1,0 +1,1 @@
+"""`showdown-unit`. Its commands are public; these modules are not."""

@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import click
+
+from unit import _paths
+from unit._protocol import UnitError
+from unit.cli._common import file_argument
+from unit.config._load import ConfigError, load_config
+from unit.config._review import review_wiring
+from unit.config._template import default_config_text
+
+
+@click.group()
+def config() -> None:
+    """Write or check a config file."""
+
+
+@config.command()
+@file_argument
+def init(file: Path) -> None:
+    """Write a commented config that holds the defaults."""
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("x", encoding="utf-8") as new:
+            new.write(default_config_text())
+    except FileExistsError as error:
+        raise UnitError(
+            f"{error.filename} exists, and is left as it is. Name a new file."
+        ) from None
+    except OSError as error:
+        raise UnitError(f"{file}: cannot be written ({error.strerror}). Name another.") from None
+    click.echo(f"Wrote {file}. See its wiring with: showdown-unit wiring --config {file}")
+
+
+@config.command()
+@click.argument("file", type=click.Path(path_type=Path, readable=False), required=False)
+def check(file: Path | None) -> None:
+    """Find mistakes in a config: FILE, or else the service's. Needs no hardware."""
+    file = file or _paths.default_config()
+    if file is None:
+        raise click.UsageError("Name the file to check.")
+    findings = review_wiring(load_config(file))
+    for finding in findings:
+        if not finding.error:
+            click.echo(f"Warning: {file}: {finding.message}", err=True)
+    if errors := [finding.message for finding in findings if finding.error]:
+        raise ConfigError(file, errors)
+    click.echo(f"{file} is {'usable, with the warnings above' if findings else 'fine'}.")

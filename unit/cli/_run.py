@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import click
+
+from unit import _paths
+from unit.cli._common import backend_option, config_option, socket_option, state_dir_option
+from unit.daemon._service import Service
+
+
+@click.command()
+@config_option
+@backend_option
+@socket_option
+@state_dir_option
+def run(
+    config_path: Path | None, backend: str | None, socket_path: Path | None, state_dir: Path | None
+) -> None:
+    """Run the daemon in the foreground."""
+    Service(
+        config_path or _paths.default_config(),
+        backend,
+        socket_path or _paths.default_socket(),
+        state_dir or _paths.default_state_dir(),
+    ).run()

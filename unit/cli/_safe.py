@@ -1,0 +1,63 @@
+import asyncio
+from pathlib import Path
+
+import click
+
+from hw import HardwareError, choose_backend
+from unit import _paths
+from unit._client import Client
+from unit._protocol import UnitError, UnreachableError
+from unit.cli._common import backend_option, config_option, socket_option, state_dir_option
+from unit.config._load import load_config
+from unit.daemon._wiring import Wiring, last_wiring, turn_off
+
+_DAEMON_WAIT_S = 3
+
+
+@click.command()
+@config_option
+@backend_option
+@socket_option
+@state_dir_option
+def safe(
+    config_path: Path | None, backend: str | None, socket_path: Path | None, state_dir: Path | None
+) -> None:
+    """Cancel any duel and turn every output off, with or without a daemon."""
+    state_dir = state_dir or _paths.default_state_dir()
+    config_path = config_path or _paths.default_config()
+    if not asyncio.run(_ask_daemon(Client(socket_path))):
+        asyncio.run(_drive_pins(config_path, backend, last_wiring(state_dir)))
+    click.echo("Every output is off.")
+
+
+async def _ask_daemon(client: Client) -> bool:
+    try:
+        await asyncio.wait_for(client.safe(), _DAEMON_WAIT_S)
+    except (UnreachableError, TimeoutError):
+        return False
+    return True
+
+
+async def _drive_pins(config_path: Path | None, backend: str | None, last: Wiring | None) -> None:
+    """The pins last driven come first: the config may have been changed or broken since."""
+    if last is not None and backend not in (None, "auto", last.backend):
+        last = None
+    if last is not None:
+        try:
+            await turn_off(last)
+        except HardwareError as error:
+            click.echo(f"Warning: the pins last driven could not be reached. {error}", err=True)
+            last = None
+    if last is not None and config_path is None:
+        return
+    try:
+        config = load_config(config_path)
+        name = backend or config.backend
+        name = last.backend if last and name == "auto" else name
+        wiring = Wiring.of(choose_backend(name, config.options()).name, config)
+        if wiring != last:
+            await turn_off(wiring)
+    except (UnitError, HardwareError) as error:
+        if last is None:
+            raise
+        click.echo(f"Warning: only the pins last driven were turned off. {error}", err=True)

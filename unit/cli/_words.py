@@ -1,0 +1,84 @@
+"""The unit's values, as sentences for a terminal."""
+
+from unit._protocol import (
+    Finished,
+    Outcome,
+    Report,
+    Side,
+    Sounded,
+    State,
+    Status,
+    StatusChanged,
+    Thrown,
+    UnitEvent,
+    Verdict,
+)
+
+
+def milliseconds(us: int) -> str:
+    return f"{us / 1000:.3f} ms"
+
+
+def verdict_lines(verdict: Verdict) -> list[str]:
+    margin = "" if verdict.margin_us is None else f" by {milliseconds(verdict.margin_us)}"
+    headline = {
+        Outcome.WIN: f"{str(verdict.winner).capitalize()} wins{margin}.",
+        Outcome.FALSE_START: f"False start by {verdict.loser}: {verdict.winner} wins.",
+        Outcome.TIE: f"Tie: the presses were {verdict.margin_us} µs apart.",
+        Outcome.NO_PRESS: "Nobody pressed in time.",
+        Outcome.VOID: "Void.",
+    }[verdict.outcome]
+    reactions = [
+        f"  {side:<5} {milliseconds(abs(us)):>11} {'before' if us < 0 else 'after'} go"
+        for side in Side
+        if (us := verdict.reaction_us[side]) is not None
+    ]
+    return [headline, *reactions]
+
+
+def handicap_lines(handicap_us: dict[Side, int]) -> list[str]:
+    return [f"Handicap for {side}: {milliseconds(us)}" for side, us in handicap_us.items() if us]
+
+
+def report_lines(report: Report) -> list[str]:
+    lines = [*verdict_lines(report), *handicap_lines(report.handicap_us)]
+    if report.detail:
+        lines[0] += f" {report.detail}"
+    if report.thrown:
+        lines.append(f"The cards were thrown {report.loser}.")
+    lines += (f"Warning: {flag}" for flag in report.flags)
+    return [*lines, f"Trace: {report.trace}"] if report.trace else lines
+
+
+def status_lines(status: Status) -> list[str]:
+    lines = [f"State: {_state(status)}", f"Backend: {status.backend}"]
+    if status.timestamps:
+        lines += [f"Timestamps: {status.timestamps}", f"Tie window: {status.tie_us} µs"]
+    lines.append(f"Launches: {status.launches}" if status.has_launcher else "Launcher: none")
+    lines += handicap_lines(status.handicap_us)
+    return lines + [f"Warning: {warning}" for warning in status.warnings]
+
+
+def event_lines(event: UnitEvent) -> list[str]:
+    match event:
+        case StatusChanged(status):
+            return [_state(status)]
+        case Sounded(hz):
+            return [f"buzzer {hz} Hz" if hz else "buzzer off"]
+        case Thrown(toward):
+            return [f"throw {toward}"]
+        case Finished(report):
+            return report_lines(report)
+
+
+def _state(status: Status) -> str:
+    parts = [str(status.state)]
+    if status.state is State.ARMED:
+        parts.append("starting" if status.starting else "waiting for the timer button")
+    if status.fault:
+        parts.append(status.fault)
+    if status.held:
+        parts.append(f"held: {' '.join(status.held)}")
+    if status.lit:
+        parts.append(f"lit: {' '.join(status.lit)}")
+    return ", ".join(parts)

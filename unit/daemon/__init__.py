@@ -1,0 +1,1 @@
+"""The daemon. Its socket protocol is public; these modules are not."""

@@ -1,0 +1,118 @@
+"""JSON-RPC 2.0, one message a line: from bytes to a typed call, and from an answer to bytes."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType
+
+from unit._files import quoted
+from unit._protocol import Button, DuelId, DuelRequest, UnitError
+
+MAX_REQUEST_BYTES = 16 * 1024
+MAX_CONTAINERS = 32
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+NO_SUCH_METHOD = -32601
+INVALID_PARAMS = -32602
+OVER_LIMIT = 4
+
+CallId = int | float | str | None
+
+
+class RpcError(UnitError):
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Nothing(Struct, forbid_unknown_fields=True):
+    pass
+
+
+class OneDuel(Struct, forbid_unknown_fields=True):
+    id: DuelId
+
+
+class Press(Struct, forbid_unknown_fields=True):
+    button: Button
+
+
+class Recent(Struct, forbid_unknown_fields=True):
+    limit: Annotated[int, Meta(ge=0, le=200)] = 20
+
+
+_PARAMS: dict[str, type[Struct]] = {
+    "status": Nothing,
+    "duel": DuelRequest,
+    "cancel": OneDuel,
+    "report": OneDuel,
+    "trace": OneDuel,
+    "recent": Recent,
+    "watch": Nothing,
+    "press": Press,
+    "safe": Nothing,
+    "lend": Nothing,
+}
+_EXAMPLE = 'Send one object a line, such as {"jsonrpc": "2.0", "id": 1, "method": "status"}'
+
+
+class Request(Struct):
+    """Loose, so that an error can still carry the request's id."""
+
+    jsonrpc: Any = None
+    method: Any = None
+    params: Raw = Raw(b"null")
+    id: CallId | UnsetType = UNSET
+
+
+class _Reply(Struct, kw_only=True, omit_defaults=True):
+    jsonrpc: Literal["2.0"]
+    id: CallId
+    result: object = UNSET
+    error: object = UNSET
+
+
+def parse_request(line: bytes) -> Request:
+    if line.count(b"[") + line.count(b"{") > MAX_CONTAINERS:
+        cause = f"A request may hold at most {MAX_CONTAINERS} arrays and objects."
+        raise RpcError(INVALID_REQUEST, f"{cause} {_EXAMPLE}")
+    try:
+        return msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"), type=Request)
+    except msgspec.ValidationError as error:
+        raise RpcError(INVALID_REQUEST, f"Not a request: {error}. {_EXAMPLE}") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise RpcError(PARSE_ERROR, f"Not JSON: {error}. {_EXAMPLE}") from None
+
+
+def is_well_formed(request: Request) -> bool:
+    return request.jsonrpc == "2.0" and isinstance(request.method, str)
+
+
+def parse_params(request: Request) -> Any:
+    if not is_well_formed(request):
+        raise RpcError(INVALID_REQUEST, f'A request needs "jsonrpc" and "method". {_EXAMPLE}')
+    if request.method not in _PARAMS:
+        known = ", ".join(_PARAMS)
+        raise RpcError(NO_SUCH_METHOD, f"No method {quoted(request.method)}. Use one of: {known}.")
+    kind = _PARAMS[request.method]
+    try:
+        params = msgspec.json.decode(request.params)
+        return msgspec.convert({} if params in (None, []) else params, kind)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        takes = ", ".join(kind.__struct_fields__) or "none"
+        message = f"Bad params for {request.method}: {str(error)[:200]}. It takes: {takes}."
+        raise RpcError(INVALID_PARAMS, message) from None
+
+
+def result_line(call_id: CallId, result: object) -> bytes:
+    return msgspec.json.encode(_Reply(jsonrpc="2.0", id=call_id, result=result)) + b"\n"
+
+
+def error_line(call_id: CallId, error: UnitError) -> bytes:
+    body = {"code": error.code, "message": str(error)}
+    return msgspec.json.encode(_Reply(jsonrpc="2.0", id=call_id, error=body)) + b"\n"
+
+
+def event_line(event: object) -> bytes:
+    return msgspec.json.encode({"jsonrpc": "2.0", "method": "event", "params": event}) + b"\n"

@@ -1,0 +1,79 @@
+"""The daemon's Unix socket: held by one daemon, and open to its group alone."""
+
+import asyncio
+import contextlib
+import fcntl
+import socket
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+
+from unit._protocol import UnitError
+from unit.daemon import _rpc
+from unit.daemon._connection import Connection
+from unit.daemon._controller import Controller
+from unit.daemon._mock_buttons import MockButtons
+
+MAX_CONNECTIONS = 128
+_MAX_PATH_BYTES = 103
+_REFUSAL_LINGER_S = 0.2
+
+
+@contextlib.contextmanager
+def claim_socket(path: Path) -> Iterator[socket.socket]:
+    """Bind the socket. Done before any pin is touched, so a second daemon moves nothing."""
+    if len(bytes(path)) > _MAX_PATH_BYTES:
+        raise UnitError(
+            f"{path}: a socket's path may be at most {_MAX_PATH_BYTES} bytes. Name a shorter one."
+        )
+    with contextlib.ExitStack() as held:
+        try:
+            if path.exists() and not path.is_socket():
+                raise UnitError(f"{path} exists and is not a socket. Name another with --socket.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            lock = held.enter_context(path.with_name(f"{path.name}.lock").open("a"))
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            path.unlink(missing_ok=True)
+            listener = held.enter_context(socket.socket(socket.AF_UNIX))
+            listener.bind(str(path))
+            held.callback(path.unlink, missing_ok=True)
+            path.chmod(0o660)
+        except BlockingIOError:
+            raise UnitError(
+                f"Another daemon is already running on {path}. Use that one, or stop it first."
+            ) from None
+        except OSError as error:
+            raise UnitError(
+                f"{path}: cannot listen there ({error.strerror}). Name another with --socket."
+            ) from None
+        yield listener
+
+
+@contextlib.asynccontextmanager
+async def serve(controller: Controller, listener: socket.socket) -> AsyncIterator[None]:
+    connections: set[asyncio.Task[None]] = set()
+    buttons = MockButtons(controller)
+
+    def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if len(connections) >= MAX_CONNECTIONS:
+            full = f"The unit has {MAX_CONNECTIONS} connections, its limit. Close some."
+            writer.write(_rpc.error_line(None, _rpc.RpcError(_rpc.OVER_LIMIT, full)))
+            # Closed at once, the client's own write would fail before it read why.
+            asyncio.get_running_loop().call_later(_REFUSAL_LINGER_S, writer.close)
+            return
+        connection = asyncio.create_task(Connection(controller, buttons, reader, writer).serve())
+        connections.add(connection)
+        connection.add_done_callback(connections.discard)
+
+    server = await asyncio.start_unix_server(
+        accept, sock=listener, limit=_rpc.MAX_REQUEST_BYTES, backlog=4 * MAX_CONNECTIONS
+    )
+    try:
+        yield
+    finally:
+        server.close()
+        # A duel that the stop made void still owes its report.
+        for _ in range(3):
+            await asyncio.sleep(0)
+        for connection in connections:
+            connection.cancel()
+        await asyncio.gather(*connections, return_exceptions=True)
