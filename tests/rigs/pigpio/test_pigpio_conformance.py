@@ -1,0 +1,10 @@
+import pytest
+
+from tests.hw.conformance import Conformance
+from tests.rigs.pigpio.pigpiod import PigpioRig
+
+
+class TestPigpio(Conformance):
+    @pytest.fixture
+    def rig(self):
+        return PigpioRig()
