@@ -10,7 +10,7 @@ from installer._host import Host, ask, say
 # Where the first exists, the second is only a note that points to it.
 _PLACES = (Path("/boot/firmware/config.txt"), Path("/boot/config.txt"))
 _BEGIN, _END = "# Showdown Unit: begin", "# Showdown Unit: end"
-_BLOCK = re.compile(rf"^{_BEGIN}\s*$.*?^{_END}[ \t\r]*(\n|\Z)", re.MULTILINE | re.DOTALL)
+_BLOCK = re.compile(rf"^{_BEGIN}(?:(?!{_BEGIN}).)*?^{_END}[ \r]*(\n|\Z)", re.MULTILINE | re.DOTALL)
 _PWM_OVERLAY = re.compile(r"dtoverlay\s*=\s*(pwm|pwm-2chan)(?:[,:](.*))?")
 # Each pin that can carry PWM, with the overlay's code for the function that does.
 _FUNCTION = {12: 4, 13: 4, 18: 2, 19: 2}

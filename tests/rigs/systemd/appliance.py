@@ -1,0 +1,155 @@
+"""The guest as a maker meets it: commands, services, pins and the page."""
+
+import contextlib
+import json
+import shutil
+import subprocess
+import time
+import urllib.error
+import urllib.request
+import zipfile
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parents[3] / ".build/systemd"
+# What `install.sh --download` makes, but for the guest's processor.
+WHEELS = BUILD / "wheels"
+CONFIG = Path("/etc/showdown-unit/unit.toml")
+BOOT_CONFIG = Path("/boot/firmware/config.txt")
+STOCK_BOOT_CONFIG = "dtparam=audio=on\ndtoverlay=vc4-kms-v3d\n\n[cm4]\notg_mode=1\n"
+UNIT, TABLE = "showdown-unit", "showdown-table"
+
+LEFT, RIGHT, TIMER, COUNTDOWN_LIGHT, GO_LIGHT = 23, 24, 25, 17, 27
+_LIGHTS = (COUNTDOWN_LIGHT, GO_LIGHT, 22, 26)
+_PINS = Path("/sys/devices/platform/gpio-sim.0/gpiochip0")
+_PWM = Path("/sys/class/pwm/pwmchip0")
+
+
+def sh(command, *, status=0):
+    done = subprocess.run(
+        command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    print(f"$ {command}\n{done.stdout}")
+    assert status in (None, done.returncode), f"{command} gave {done.returncode}:\n{done.stdout}"
+    return done.stdout.strip()
+
+
+def as_maker(command, **expected):
+    return sh(f"cd /home/maker && runuser -u maker -- {command}", **expected)
+
+
+def installer(options="", *, folder=WHEELS, **expected):
+    """As under sudo, and with a umask that would hide the program from the services."""
+    return sh(f"umask 077; SUDO_USER=maker sh {folder}/systemd/install.sh {options}", **expected)
+
+
+def altered_wheels(name, added_code):
+    """A release with something added to `unit/__init__.py` and to the daemon's unit file."""
+    folder = Path("/tmp", name)
+    shutil.copytree(WHEELS, folder)
+    [wheel] = WHEELS.glob("showdown_unit-*.whl")
+    with zipfile.ZipFile(wheel) as old, zipfile.ZipFile(folder / wheel.name, "w") as new:
+        for member in old.namelist():
+            extra = added_code if member == "unit/__init__.py" else ""
+            new.writestr(member, old.read(member) + extra.encode())
+    with (folder / f"systemd/{UNIT}.service").open("a") as file:
+        file.write(f"# {name}\n")
+    return folder
+
+
+def until(condition, what, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
+        time.sleep(0.05)
+    return value
+
+
+def show(service, name):
+    return subprocess.check_output(["systemctl", "show", "-P", name, service], text=True).strip()
+
+
+def main_pid(service):
+    return int(show(service, "MainPID"))
+
+
+def journal(service):
+    return sh(f"journalctl --sync; journalctl -o cat -n 40 -u {service}")
+
+
+def status():
+    return json.loads(as_maker("showdown-unit status --json"))
+
+
+@contextlib.contextmanager
+def drop_in(settings):
+    path = Path(f"/run/systemd/system/{UNIT}.service.d/test.conf")
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"[Service]\n{settings}\n")
+    sh("systemctl daemon-reload")
+    try:
+        yield
+    finally:
+        shutil.rmtree(path.parent)
+        sh("systemctl daemon-reload")
+
+
+@contextlib.contextmanager
+def config(text):
+    before = CONFIG.read_text()
+    CONFIG.write_text(text)
+    try:
+        yield
+    finally:
+        CONFIG.write_text(before)
+
+
+@contextlib.contextmanager
+def holding(*pins):
+    for pin in pins:
+        (_PINS / f"sim_gpio{pin}/pull").write_text("pull-down")
+    try:
+        yield
+    finally:
+        for pin in pins:
+            (_PINS / f"sim_gpio{pin}/pull").write_text("pull-up")
+
+
+def tap(pin):
+    with holding(pin):
+        time.sleep(0.1)  # The length of the press.
+
+
+def lit(pin):
+    return (_PINS / f"sim_gpio{pin}/value").read_text().strip() == "1"
+
+
+def pulsing(channel):
+    files = (_PWM / f"pwm{channel}" / name for name in ("enable", "duty_cycle"))
+    return all(file.exists() and int(file.read_text()) for file in files)
+
+
+def outputs_on():
+    lights = [f"GPIO {pin}" for pin in _LIGHTS if lit(pin)]
+    return lights + [f"PWM {channel}" for channel in (0, 1) if pulsing(channel)]
+
+
+def fetch(path, key=""):
+    request = urllib.request.Request(f"http://127.0.0.1:8080{path}")
+    request.add_header("Authorization", f"Bearer {key}")
+    try:
+        with urllib.request.urlopen(request, timeout=30) as response:
+            return response.status
+    except urllib.error.HTTPError as refusal:
+        return refusal.code
+
+
+def files():
+    """Everything in the places that an installer might touch, but for others' running state."""
+    others = ("/var/lib/NetworkManager", "/var/log", "/var/tmp")
+    pruned = " -o ".join(f"-path {path}" for path in others)
+    command = f"find /boot /etc /home /opt /root /usr/local/bin /var ( {pruned} ) -prune -o -print"
+    return set(subprocess.check_output(command.split(), text=True).splitlines())
+
+
+def accounts():
+    return Path("/etc/passwd").read_text() + Path("/etc/group").read_text()

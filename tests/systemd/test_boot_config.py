@@ -1,0 +1,121 @@
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from installer import _boot_config
+from installer._boot_config import overlay_lines, own_pwm_pins, with_block
+from installer._host import Host, output
+from installer._steps import _DEFAULT_PWM_PINS, _PRINT_PWM_PINS
+
+from hw.backends._kernel_pwm import overlay_line
+
+STOCK = "dtparam=audio=on\ndtoverlay=vc4-kms-v3d\n\n[cm4]\notg_mode=1\n"
+LINES = overlay_lines([12, 13])
+
+
+@pytest.fixture
+def boot_config(tmp_path, monkeypatch):
+    path = tmp_path / "config.txt"
+    path.write_text(STOCK)
+    monkeypatch.setattr(_boot_config, "_PLACES", (path,))
+    return path
+
+
+@pytest.mark.parametrize("pins", [(12, 13), (13, 12), (18, 13), (19, 18), (12,), (19,)])
+def test_installer_and_doctor_ask_for_the_same_overlay(pins):
+    assert overlay_lines(pins)[0] == overlay_line(pins)
+
+
+@pytest.mark.parametrize(
+    ("text", "pins"),
+    [
+        ("", _DEFAULT_PWM_PINS),
+        ('[pins]\nservo = 18\n[buzzer]\nkind = "active"', (18,)),
+        ('backend = "serial"', ()),
+        ('[hardware]\npwm = "software"', ()),
+    ],
+)
+def test_the_config_decides_which_pins_need_the_overlay(text, pins, tmp_path):
+    (tmp_path / "unit.toml").write_text(text)
+    printed = output(sys.executable, "-I", "-c", _PRINT_PWM_PINS, tmp_path / "unit.toml")
+    assert tuple(map(int, printed.split())) == pins
+
+
+def test_lines_apply_to_every_model_whatever_section_ends_the_file():
+    assert with_block(STOCK, LINES).removeprefix(STOCK).splitlines() == [
+        "# Showdown Unit: begin",
+        "[all]",
+        "dtoverlay=pwm-2chan,pin=12,func=4,pin2=13,func2=4",
+        "dtparam=audio=off",
+        "# Showdown Unit: end",
+    ]
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.text(st.characters(codec="latin-1"))), st.sampled_from(["\n", "\r\n"]))
+def test_adding_twice_adds_once_and_removing_gives_the_file_back(lines, newline):
+    text = "".join(line + newline for line in lines)
+    added = with_block(text, LINES)
+    assert with_block(added, LINES) == added
+    assert with_block(with_block(text, overlay_lines([18])), LINES) == added
+    assert with_block(added, []) == text
+
+
+def test_last_line_without_a_line_end_is_not_joined_to_ours():
+    assert with_block("arm_boost=1", LINES).startswith("arm_boost=1\n#")
+
+
+def test_lines_added_after_ours_still_apply_to_every_model_once_ours_are_gone():
+    text = with_block(STOCK, LINES) + "enable_uart=1\n"
+    assert with_block(text, []) == STOCK + "[all]\nenable_uart=1\n"
+
+
+def test_a_block_that_lost_its_end_mark_swallows_nothing():
+    text = "# Showdown Unit: begin\nenable_uart=1\n"
+    assert with_block(with_block(text, LINES), []) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "pins"),
+    [
+        (STOCK, None),
+        ("#dtoverlay=pwm\n", None),
+        ("dtoverlay=pwm-ir-tx\n", None),
+        ("[none]\ndtoverlay=pwm\n", None),
+        (with_block(STOCK, LINES), None),
+        ("dtoverlay=pwm\n", {18}),
+        ("dtoverlay=pwm-2chan # both\r\n", {18, 19}),
+        ("dtoverlay=pwm-2chan,pin=12,func=4,pin2=13,func2=4\n", {12, 13}),
+        ("dtoverlay=pwm,pin=12\n", set()),
+        ("[pi5]\ndtoverlay=pwm\n", set()),
+    ],
+)
+def test_the_owners_own_overlay_is_understood(text, pins):
+    assert own_pwm_pins(text) == pins
+
+
+def test_a_yes_keeps_every_byte_and_calls_for_a_reboot(boot_config):
+    saved = b"\xef\xbb\xbf# Andr\xe9\r\narm_boost=1\r\n"
+    boot_config.write_bytes(saved)
+
+    assert _boot_config.set_up(Host(dry_run=False), [12, 13], "yes")
+    assert boot_config.read_bytes().startswith(saved + b"# Showdown Unit: begin\r\n[all]\r\n")
+    assert _boot_config.remove(Host(dry_run=False), "yes")
+    assert boot_config.read_bytes() == saved
+
+
+@pytest.mark.parametrize(("answer", "dry_run"), [("no", False), ("ask", False), ("yes", True)])
+def test_without_a_yes_the_file_is_left_alone(boot_config, answer, dry_run, capsys):
+    _boot_config.set_up(Host(dry_run), [12, 13], answer)
+
+    assert boot_config.read_text() == STOCK
+    assert LINES[0] in capsys.readouterr().out
+
+
+def test_the_owners_own_overlay_is_never_changed(boot_config, capsys):
+    boot_config.write_text("dtoverlay=pwm\n")
+
+    assert not _boot_config.set_up(Host(dry_run=False), [12, 13], "yes")
+    assert boot_config.read_text() == "dtoverlay=pwm\n"
+    assert LINES[0] in capsys.readouterr().out
