@@ -1,0 +1,1 @@
+"""`showdown play`: the game in a terminal."""

@@ -1,0 +1,80 @@
+"""Cards drawn in text. Each names its colour, so none depends on being seen in colour."""
+
+from collections.abc import Collection, Sequence
+
+from rich.style import Style
+from rich.text import Text
+
+from engine.rules import Card, Color, RoundView
+from engine.terminal import _palette as palette
+
+_WIDE, _NARROW = 7, 6
+_COLORS = {Color.RED: "RED", Color.YELLOW: "YEL", Color.GREEN: "GRN", Color.BLUE: "BLU"}
+_FACES = {"skip": "SKIP", "rev": "REV", "W": "ANY", "W+4": "+4", "WS": "DUEL"}
+_PLAIN, _CHOSEN = "╭─╮│╰╯", "╔═╗║╚╝"
+_MARGIN = 4
+
+
+def _box(rows: Sequence[str], style: str, width: int, frame: str = _PLAIN) -> list[Text]:
+    top_left, bar, top_right, wall, low_left, low_right = list(frame)
+    inner = width - 2
+    lines = [
+        top_left + bar * inner + top_right,
+        *(f"{wall}{row:^{inner}}{wall}" for row in rows),
+        low_left + bar * inner + low_right,
+    ]
+    return [Text(line, f"bold {style}") for line in lines]
+
+
+def _face(card: Card) -> tuple[str, str, str]:
+    symbol = f"★{card.symbol}" if card.symbol else "★?" if card.face == "WS" else ""
+    return _COLORS[card.color] if card.color else "WILD", _FACES.get(card.face, card.face), symbol
+
+
+def _side_by_side(columns: Sequence[Sequence[Text]], gap: str = "") -> Text:
+    picture = Text("\n").join(Text(gap).join(row) for row in zip(*columns, strict=True))
+    picture.no_wrap = True
+    return picture
+
+
+def piles(view: RoundView) -> Text:
+    name, face, symbol = _face(view.top)
+    back = _box(["╲╲╲", "╲╲╲", str(view.draw_pile), "╲╲╲", "╲╲╲"], palette.CARD_BACK, 5)
+    top = _box([name, "", face, "", symbol], palette.CARDS[view.top.color][0], 9)
+    color = Text(f"{view.color.upper():^15}", f"bold {palette.CARDS[view.color][0]}")
+    return Text("\n").join([_side_by_side([back, top], " "), Text(" " * 15), color])
+
+
+def hand(view: RoundView, cursor: int | None, fresh: Collection[Card], width: int) -> Text:
+    """The cards around the cursor, as many as fit, with a count of the rest at each end."""
+    cards = view.hand
+    size = _WIDE if len(cards) * _WIDE <= width else _NARROW
+    room = len(cards) if len(cards) * size <= width else max(1, (width - 2 * _MARGIN) // size)
+    first = min(max(0, (cursor or 0) - room // 2), len(cards) - room)
+    choosing = view.can_draw or view.can_pass
+    columns = []
+    for index, card in enumerate(cards[first : first + room], first):
+        playable = card in view.playable
+        style = palette.CARDS[card.color][choosing and not playable]
+        chosen = choosing and index == cursor
+        lines = _box(_face(card), style, size, _CHOSEN if chosen else _PLAIN)
+        for line in lines:
+            line.stylize(Style(meta={"card": index}))
+        mark = Text(f"{'▲' * playable + 'new' * (card in fresh):^{size}}", f"bold {palette.GOLD}")
+        blank = Text(" " * size)
+        columns.append([*lines, mark, blank] if chosen else [blank, *lines, mark])
+    if room < len(cards):
+        before, after = cards[:first], cards[first + room :]
+        columns = [_more("◀", before, view), *columns, _more("▶", after, view)]
+    return _side_by_side(columns)
+
+
+def _more(arrow: str, hidden: Sequence[Card], view: RoundView) -> list[Text]:
+    mark = "▲" if any(card in view.playable for card in hidden) else ""
+    rows = ["", "", arrow, f"+{len(hidden)}", "", "", mark] if hidden else [""] * 7
+    return [Text(f"{row:^{_MARGIN}}", palette.GOLD) for row in rows]
+
+
+def hidden_hand(message: str) -> Text:
+    backs = [_box(["╲╲╲╲╲"] * 3, palette.CARD_BACK, _WIDE)] * 5
+    return Text("\n").join([_side_by_side(backs), Text(), Text(message, palette.FAINT)])
