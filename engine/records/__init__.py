@@ -1,0 +1,1 @@
+"""Players' records across saved matches: `showdown history`. It has no Python API."""

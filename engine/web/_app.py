@@ -1,0 +1,98 @@
+"""The routes: the page's files for anyone; the socket and the records for those with the key."""
+
+import asyncio
+import functools
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+from starlette.websockets import WebSocket
+
+from engine.records._csv import players_csv
+from engine.records._history import History, read_history
+from engine.rules import HOUSE_RULES, GameError, Rules, parse_card
+from engine.rules._house import MAX_PLAYERS, MAX_TARGET_SCORE, MAX_WILD_SHOWDOWN
+from engine.table._model import MAX_HANDICAP_MS, MAX_NAME_LENGTH
+from engine.web._addresses import is_loopback, lan_addresses, page_address
+from engine.web._card import join_link, qr_drawing
+from engine.web._conversation import Conversation
+from engine.web._guard import Guard
+from engine.web._key import WRONG_KEY, JoinKey
+from engine.web._messages import Invitation, Welcome
+from engine.web._room import Room
+
+_PAGE = Path(__file__).with_name("page")
+# One card of each face, for the keypad that adds up a hand.
+_FACES = (*(f"R{face}" for face in (*range(10), "+2", "skip", "rev")), "W", "W+4", "WS")
+_FORM_LIMITS = {
+    "players": MAX_PLAYERS,
+    "name": MAX_NAME_LENGTH,
+    "handicap_ms": MAX_HANDICAP_MS,
+    "target_score": MAX_TARGET_SCORE,
+    "wild_showdown_max": MAX_WILD_SHOWDOWN,
+}
+
+
+def make_app(
+    room: Room, state_dir: Path, *, listening_on: str, also_hosts: Collection[str] = ()
+) -> ASGIApp:
+    key = JoinKey(state_dir)
+    one_reader = asyncio.Lock()
+
+    def welcome(socket: WebSocket) -> Welcome:
+        address = None if is_loopback(listening_on) else _address_for_others(socket)
+        return Welcome(
+            house_rules=dict(HOUSE_RULES),
+            default_rules=msgspec.structs.asdict(Rules()),
+            card_points={face: parse_card(face).points for face in _FACES},
+            limits=_FORM_LIMITS,
+            invitation=_invitation(address, key.read()) if address else None,
+        )
+
+    async def table(socket: WebSocket) -> None:
+        await Conversation(socket, room, key).hold(functools.partial(welcome, socket))
+
+    async def records(encode: Callable[[History], bytes], kind: str, request: Request) -> Response:
+        try:
+            if not key.accepts(request.headers.get("authorization", "").removeprefix("Bearer ")):
+                raise HTTPException(401, WRONG_KEY, {"WWW-Authenticate": "Bearer"})
+            # Years of matches take a while to read, and the game must not wait.
+            async with one_reader:
+                history = await asyncio.to_thread(read_history, state_dir)
+            return Response(encode(history), media_type=kind)
+        except GameError as error:
+            raise HTTPException(503, str(error)) from None
+
+    routes = [
+        WebSocketRoute("/table", table),
+        WebSocketRoute("/{other:path}", _turn_away),
+        Route("/records.json", functools.partial(records, msgspec.json.encode, "application/json")),
+        Route("/records.csv", functools.partial(records, players_csv, "text/csv")),
+        Mount("/", StaticFiles(directory=_PAGE, html=True)),
+    ]
+    return Guard(Starlette(routes=routes), also_hosts)
+
+
+async def _turn_away(socket: WebSocket) -> None:
+    await socket.close()
+
+
+def _address_for_others(connection: HTTPConnection) -> str | None:
+    """Where this page reached us, unless it is on this very machine."""
+    host, port = connection.scope["server"]
+    host = host.removeprefix("::ffff:")
+    if is_loopback(host) or ":" in host:
+        host = next(iter(lan_addresses()), None)
+    return page_address(host, port) if host else None
+
+
+@functools.lru_cache(8)
+def _invitation(address: str, key: str) -> Invitation:
+    return Invitation(address, *qr_drawing(join_link(address, key)))

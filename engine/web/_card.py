@@ -1,0 +1,124 @@
+"""QR codes, and the card to print and stick on the unit."""
+
+from html import escape
+from ipaddress import IPv4Address
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+import segno
+from msgspec import Meta, Struct
+from segno.helpers import make_wifi_data
+
+from engine.web._addresses import page_address
+from engine.web._errors import PageError
+
+_PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*\Z"
+_QUIET_ZONE = 4
+# In millimetres. Two panels a row make a card as wide as A6.
+_WIDTH, _HEAD, _ROW, _FOOT, _CODE = 105, 22, 62, 16, 44
+
+
+class Hotspot(Struct, frozen=True):
+    """`hotspot.json`, as the installer writes it."""
+
+    version: Literal[1]
+    ssid: Annotated[str, Meta(min_length=1, max_length=32, pattern=_PRINTABLE)]
+    password: Annotated[str, Meta(min_length=8, max_length=64, pattern=_PRINTABLE)]
+    address: str
+
+    def __post_init__(self) -> None:
+        IPv4Address(self.address)
+
+
+class Panel(NamedTuple):
+    title: str
+    code: str
+    lines: tuple[str, ...]
+
+
+def read_hotspot(state_dir: Path) -> Hotspot | None:
+    path = state_dir / "hotspot.json"
+    try:
+        return msgspec.json.decode(path.read_text("utf-8-sig"), type=Hotspot)
+    except FileNotFoundError:
+        return None
+    except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise PageError(
+            f"Cannot read {path}: {getattr(error, 'strerror', error)}.\n"
+            "Set up the hotspot again with the installer, or remove the file."
+        ) from None
+
+
+def join_link(address: str, key: str) -> str:
+    """The key is the link's fragment, which a browser never sends."""
+    return f"{address}#{key}"
+
+
+def panels_for(hosts: list[str], port: int, key: str, hotspot: Hotspot | None) -> list[Panel]:
+    def opening(title: str, host: str) -> Panel:
+        address = page_address(host, port)
+        return Panel(title, join_link(address, key), (address,))
+
+    titles = ("Scan to play", "No luck? Try this one")
+    panels = [opening(title, host) for title, host in zip(titles, hosts, strict=False)]
+    if hotspot:
+        wifi = make_wifi_data(hotspot.ssid, hotspot.password, security="WPA")
+        panels += [
+            Panel("No Wi-Fi? 1. Join ours", wifi, (hotspot.ssid, hotspot.password)),
+            opening("2. Then scan to play", hotspot.address),
+        ]
+    return panels
+
+
+def qr_drawing(text: str) -> tuple[int, str]:
+    """A code's width in modules, with its quiet zone, and its dark modules as an SVG path."""
+    rows = list(segno.make_qr(text, error="m").matrix_iter(border=_QUIET_ZONE))
+    squares = (
+        f"M{x} {y}h1v1h-1z" for y, row in enumerate(rows) for x, dark in enumerate(row) if dark
+    )
+    return len(rows), "".join(squares)
+
+
+def card_svg(panels: list[Panel], key: str) -> str:
+    # Filled from the end, so that the hotspot's two steps share a row.
+    rows = [panels[max(0, end - 2) : end] for end in range(len(panels), 0, -2)][::-1]
+    height = _HEAD + _ROW * len(rows) + _FOOT
+    middle = _WIDTH / 2
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}mm" height="{height}mm" '
+        f'viewBox="0 0 {_WIDTH} {height}" font-family="sans-serif" text-anchor="middle">',
+        f'<rect x=".5" y=".5" width="{_WIDTH - 1}" height="{height - 1}" rx="5" fill="#fff" '
+        'stroke="#1b1440"/>',
+        '<path transform="translate(14 4.5) scale(.5)" d="M14 1 4 14h6l-2 9L20 9h-7z" '
+        'fill="#ffc933" stroke="#1b1440" stroke-width="1.5" stroke-linejoin="round"/>',
+        _text(middle + 5, 14, 9, "SHOWDOWN", bold=True),
+    ]
+    for number, row in enumerate(rows):
+        for place, panel in enumerate(row):
+            centre = middle + (place - (len(row) - 1) / 2) * 50
+            parts += _panel(panel, centre, _HEAD + _ROW * number)
+    parts += [
+        _text(middle, height - 11, 3, "No camera? Type the address, then this key:"),
+        _text(middle, height - 5, 5, key, bold=True),
+        "</svg>\n",
+    ]
+    return "\n".join(parts)
+
+
+def _panel(panel: Panel, centre: float, top: float) -> list[str]:
+    modules, path = qr_drawing(panel.code)
+    place = f"translate({centre - _CODE / 2} {top + 4}) scale({_CODE / modules:.4f})"
+    return [
+        _text(centre, top + 3, 3.6, panel.title, bold=True),
+        f'<path transform="{place}" d="{path}" shape-rendering="crispEdges"/>',
+        *(
+            _text(centre, top + _CODE + 7 + 4 * number, min(3, 76 / len(line)), line)
+            for number, line in enumerate(panel.lines)
+        ),
+    ]
+
+
+def _text(x: float, y: float, size: float, words: str, *, bold: bool = False) -> str:
+    weight = ' font-weight="bold"' if bold else ""
+    return f'<text x="{x}" y="{y}" font-size="{size:.2f}"{weight}>{escape(words)}</text>'

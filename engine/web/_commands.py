@@ -1,0 +1,169 @@
+"""What a page may send. A command's base class says who may give it."""
+
+from typing import Annotated, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from engine.table import Mode, Player
+from engine.web import _limits as limits
+from engine.web._errors import PageError
+from unit import Button
+
+_Number = Annotated[int, Meta(ge=0, le=2**53)]
+_Seat = Annotated[int, Meta(ge=0, le=99)]
+_T = TypeVar("_T")
+
+
+class Hello(Struct, frozen=True):
+    key: str
+    seat_token: str = ""
+    host_token: str = ""
+
+
+class Numbered(Struct, frozen=True):
+    """Enough of a command to answer it, even when the rest cannot be read."""
+
+    id: _Number
+
+
+class _Command(Numbered, frozen=True, tag_field="do", tag=str.lower):
+    pass
+
+
+class Simulate(_Command, frozen=True):
+    pass
+
+
+class Press(_Command, frozen=True):
+    button: Button
+
+
+class AtTable(_Command, frozen=True):
+    """Names the match and the revision that were on the screen, so a stale tap does nothing."""
+
+    match: _Number | None
+    revision: _Number
+
+
+class Claim(AtTable, frozen=True):
+    """Take a seat that nobody has, or else ask the host for it. No seat withdraws the request."""
+
+    seat: _Seat | None
+
+
+class TakeHost(AtTable, frozen=True):
+    pass
+
+
+class MakeMove(AtTable, frozen=True, tag="move"):
+    move: Annotated[str, Meta(max_length=80)]
+
+
+class Deal(AtTable, frozen=True):
+    pass
+
+
+class Hosting(AtTable, frozen=True):
+    """While the engine deals, only the host may. With real cards, anyone with the key may."""
+
+
+class Start(Hosting, frozen=True):
+    mode: Mode
+    players: tuple[Player, ...]
+    rules: dict[str, bool | int] = {}
+    symbols: str = ""
+    launcher: bool = True
+
+
+class End(Hosting, frozen=True):
+    pass
+
+
+class Grant(Hosting, frozen=True):
+    page: _Number
+    seat: _Seat
+    allow: bool
+
+
+class ToBot(Hosting, frozen=True):
+    seat: _Seat
+
+
+class EditPlayer(Hosting, frozen=True):
+    seat: _Seat
+    name: str
+    handicap_ms: _Number
+
+
+class SetLauncher(Hosting, frozen=True):
+    on: bool
+
+
+class Settle(Hosting, frozen=True):
+    winner: _Seat
+
+
+class Arm(Hosting, frozen=True):
+    left: _Seat
+    right: _Seat
+
+
+class Disarm(Hosting, frozen=True):
+    pass
+
+
+class EnterDuel(Hosting, frozen=True):
+    winner: _Seat
+    loser: _Seat
+
+
+class Credit(Hosting, frozen=True):
+    entry: _Number
+    left: _Seat
+    right: _Seat
+
+
+class Overrule(Hosting, frozen=True):
+    entry: _Number
+    left_cards: _Number
+    right_cards: _Number
+
+
+class ScoreRound(Hosting, frozen=True):
+    winner: _Seat
+    points: _Number | tuple[_Number, ...]
+
+
+class SetDealer(Hosting, frozen=True):
+    seat: _Seat
+
+
+class Undo(Hosting, frozen=True):
+    entry: _Number
+
+
+Command = (
+    (Simulate | Press | Claim | TakeHost | MakeMove | Deal)
+    | (Start | End | Grant | ToBot | EditPlayer | SetLauncher | Settle)
+    | (Arm | Disarm | EnterDuel | Credit | Overrule | ScoreRound | SetDealer | Undo)
+)
+
+HELLO = msgspec.json.Decoder(Hello)
+NUMBER = msgspec.json.Decoder(Numbered)
+COMMAND: msgspec.json.Decoder[Command] = msgspec.json.Decoder(Command)
+
+
+def read(text: str | None, decoder: msgspec.json.Decoder[_T]) -> _T:
+    if text is None:
+        raise PageError("The table takes JSON text, not binary messages.")
+    if len(text.encode()) > limits.MAX_MESSAGE_BYTES:
+        raise PageError(f"The message is longer than {limits.MAX_MESSAGE_BYTES} bytes.")
+    if limits.nesting(text) > limits.MAX_NESTING:
+        raise PageError(f"The message is nested more than {limits.MAX_NESTING} deep.")
+    try:
+        return decoder.decode(text)
+    except msgspec.DecodeError as error:
+        if isinstance(error.__cause__, ValueError):  # A value's own check, in words for people.
+            raise PageError(str(error.__cause__)) from None
+        raise PageError(f"The table cannot read that ({error}). Reload the page.") from None

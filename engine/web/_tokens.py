@@ -1,0 +1,64 @@
+"""The secrets that give one phone a seat, and one phone the host's powers, for one match."""
+
+import contextlib
+import hashlib
+import secrets
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from engine.table import Store
+
+_NOTE = "page.tokens"
+
+Power = int | Literal["host"]
+
+
+class _Stored(Struct, frozen=True):
+    version: Literal[1]
+    match: int
+    # Digests, so that a copy of the database seats nobody. Keys are "host" and seat numbers.
+    digests: dict[str, str]
+
+
+class Tokens:
+    def __init__(self, store: Store, match: int) -> None:
+        self._store = store
+        self._match = match
+        self._digests: dict[str, str] = {}
+        # Without a readable note the seats are simply open, and people pick them again.
+        with contextlib.suppress(msgspec.DecodeError):
+            stored = msgspec.json.decode(store.get(_NOTE) or "", type=_Stored)
+            if stored.match == match:
+                self._digests = stored.digests
+
+    def issued(self, power: Power) -> bool:
+        return str(power) in self._digests
+
+    def grants(self, token: str, power: Power) -> bool:
+        return self._opens(_digest(token), power)
+
+    def which(self, token: str, seats: range) -> int | None:
+        digest = _digest(token)
+        return next((seat for seat in seats if self._opens(digest, seat)), None)
+
+    def issue(self, power: Power) -> str:
+        """A new token. The one before it is worth nothing from now on."""
+        token = secrets.token_urlsafe(16)
+        self._save(self._digests | {str(power): _digest(token)})
+        return token
+
+    def revoke(self, power: Power) -> None:
+        self._save({name: each for name, each in self._digests.items() if name != str(power)})
+
+    def _opens(self, digest: str, power: Power) -> bool:
+        return secrets.compare_digest(digest, self._digests.get(str(power), ""))
+
+    def _save(self, digests: dict[str, str]) -> None:
+        self._store.put(_NOTE, msgspec.json.encode(_Stored(1, self._match, digests)).decode())
+        self._digests = digests
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

@@ -1,0 +1,76 @@
+// The page's state. The table's part of it is only ever replaced whole, by a snapshot.
+
+import { recall } from "./keep.js";
+
+const TOAST_MS = 5000;
+
+export const app = {
+  line: null,
+  draw: () => {},
+  welcome: null,
+  snapshot: null,
+  online: false,
+  // Why the table turned this page away, if it did.
+  shut: null,
+  needsKey: false,
+  // A screen opened over the table, and what has been entered on it so far.
+  screen: null,
+  draft: {},
+  // This device shows the table to everyone, so no hand.
+  shared: false,
+  toast: null,
+};
+
+const unanswered = new Set();
+let toastTimer;
+
+/** An event handler that changes the state and draws the result. */
+export const change = (apply) => (event) => {
+  apply(event);
+  app.draw();
+};
+
+/** The phone's own Back button closes a screen too. */
+export function open(screen, draft = {}) {
+  if (!history.state?.opened) history.pushState({ opened: true }, "");
+  Object.assign(app, { screen, draft, toast: null });
+  app.draw();
+}
+
+export function close() {
+  Object.assign(app, { screen: null, draft: {} });
+  app.draw();
+}
+
+export function toast(text) {
+  app.toast = text;
+  clearTimeout(toastTimer);
+  if (text) toastTimer = setTimeout(() => toast(null), TOAST_MS);
+  app.draw();
+}
+
+/** Sends a command about what is on the screen now. Resolves to whether it was carried out. */
+export async function act(name, details = {}) {
+  const tap = name + JSON.stringify(details);
+  if (unanswered.has(tap)) return false;
+  unanswered.add(tap);
+  const { match } = app.snapshot;
+  const seen = { match: match?.id ?? null, revision: match?.revision ?? 0 };
+  const { error } = await app.line.ask({ do: name, ...seen, ...details });
+  unanswered.delete(tap);
+  toast(error);
+  return !error;
+}
+
+export async function actAndClose(name, details) {
+  if (await act(name, details)) close();
+}
+
+/** For buttons that others take the place of: the second half of a double tap is dropped. */
+export const single = (handler) => (event) => event.detail > 1 || handler(event);
+
+export async function fetchWithKey(path) {
+  const response = await fetch(path, { headers: { Authorization: `Bearer ${recall("key")}` } });
+  if (!response.ok) throw new Error(await response.text());
+  return response;
+}

@@ -1,0 +1,106 @@
+// The table's screen in a match with real cards.
+
+import { act, app, open } from "../lib/app.js";
+import { h } from "../lib/dom.js";
+import { arena, byHand, caption, unitNotice, unitWorks } from "../parts/arena.js";
+import { button, iconButton, panel } from "../parts/controls.js";
+import { champion, race } from "../parts/race.js";
+import { headline, verdict } from "../parts/verdict.js";
+
+const ENTRIES_SHOWN = 5;
+
+/** Everything that can be undone, newest first. */
+function entries({ rounds, duels, players }) {
+  const scored = rounds.map(({ entry, winner, points }, before) => ({
+    entry,
+    text: `Round ${before + 1}: ${players[winner].name} went out, ${points} points.`,
+  }));
+  const fought = duels.map((duel) => ({ entry: duel.entry, text: headline(duel, players), duel }));
+  const amended = duels
+    .filter((duel) => duel.amendment !== null)
+    .map((duel) => ({ entry: duel.amendment, text: `Names or card count for: ${headline(duel, players)}` }));
+  return [...scored, ...fought, ...amended].sort((a, b) => b.entry - a.entry);
+}
+
+function askUndo({ entry, text }) {
+  const command = ["undo", { entry, match: app.snapshot.match.id }];
+  open("confirm", { title: "Undo this?", text, yes: "Yes, undo it", command });
+}
+
+function sheet(rows) {
+  const line = (row) =>
+    h("li", { key: row.entry }, [
+      row.duel
+        ? h("button.link", { type: "button", onclick: () => open("duel", { entry: row.entry }) }, row.text)
+        : h("b", row.text),
+      iconButton("undo", `Undo: ${row.text}`, () => askUndo(row)),
+    ]);
+  return h("ol.sheet", rows.map(line));
+}
+
+function duelDetails(duel, match) {
+  const { entry, report } = duel;
+  const named = duel.seats.left !== undefined;
+  const credit = () => open("pair", { purpose: "credit", entry });
+  return [
+    verdict(duel, match.players),
+    report &&
+      match.winner === null &&
+      h("div.row", [
+        button(named ? "Change names" : "Who was that?", credit, { look: named ? "" : "bright" }),
+        button("Count the cards", () => open("count", { entry })),
+      ]),
+  ];
+}
+
+function showdownPanel(match) {
+  if (!match.showdown) return unitWorks() && h("div.panel", arena());
+  return h("div.panel.hot", [
+    arena(),
+    byHand(match),
+    button("Cancel this showdown", () => act("disarm"), { picture: "close" }),
+  ]);
+}
+
+export function scorekeeperScreen() {
+  const { match } = app.snapshot;
+  const over = match.winner !== null;
+  const rows = entries(match);
+  const duel = match.duels.at(-1);
+  const pair = () => open("pair", { purpose: unitWorks() ? "arm" : "enterduel" });
+  const actions = h("div.actions", [
+    button("Showdown", pair, { look: "main", picture: "bolt", disabled: Boolean(match.showdown) }),
+    button("End of round", () => open("score"), { look: "bright", picture: "flag" }),
+  ]);
+  return {
+    title: over ? "Match over" : `Round ${match.round_number}`,
+    say: over ? `${match.players[match.winner].name} wins the match!` : unitWorks() && caption(),
+    wide: true,
+    body: [
+      h("div.stack", [
+        over ? champion(match) : [unitNotice(), showdownPanel(match), actions],
+        !over && duel?.entry > (match.rounds.at(-1)?.entry ?? 0) && panel("Last duel", duelDetails(duel, match)),
+      ]),
+      h("div.stack", [
+        race(match),
+        rows.length > 0 &&
+          panel(
+            "Score sheet",
+            sheet(rows.slice(0, ENTRIES_SHOWN)),
+            rows.length > ENTRIES_SHOWN && button("Show all", () => open("sheet")),
+          ),
+      ]),
+    ],
+  };
+}
+
+export const sheetScreen = () => ({
+  title: "Score sheet",
+  body: panel("Newest first", sheet(entries(app.snapshot.match))),
+});
+
+export function duelScreen({ entry }) {
+  const { match } = app.snapshot;
+  const duel = match.duels.find((each) => each.entry === entry);
+  return duel && { title: "Duel", body: h("div.panel", duelDetails(duel, match)) };
+}

@@ -1,0 +1,139 @@
+// Phones and seats in a dealt match: taking a seat, the shared screen, and the host's hand-overs.
+
+import { face } from "../art/faces.js";
+import { act, actAndClose, app, open } from "../lib/app.js";
+import { h } from "../lib/dom.js";
+import { keep } from "../lib/keep.js";
+import { caption, unitNotice } from "../parts/arena.js";
+import * as ui from "../parts/controls.js";
+import * as felt from "../parts/felt.js";
+import { race } from "../parts/race.js";
+import { invitation } from "./door.js";
+
+const STATES = { open: "free", here: "on a phone", away: "phone is away", bot: "bot" };
+
+export function share(on) {
+  app.shared = on;
+  keep("shared", on ? "yes" : "");
+  app.draw();
+}
+
+export function joinScreen() {
+  const { match, presence, you } = app.snapshot;
+  if (you.asks_for !== null) {
+    return {
+      title: "Asking the host…",
+      body: ui.panel(
+        `The host's phone must agree to give you ${match.players[you.asks_for].name}'s seat`,
+        ui.button("Never mind", () => act("claim", { seat: null })),
+        takeHost(),
+      ),
+    };
+  }
+  const describe = (seat) => ({
+    note: presence[seat] === "open" ? "That's me!" : STATES[presence[seat]],
+    class: presence[seat] !== "open" && "taken",
+  });
+  return {
+    title: "Who are you?",
+    body: [
+      ui.playerButtons(match.players, (seat) => act("claim", { seat }), describe),
+      ui.button("Be the shared screen", () => share(true)),
+      takeHost(),
+      ui.panel("Others scan this to join", invitation()),
+    ],
+  };
+}
+
+export const takeHost = () =>
+  app.snapshot.you.may_take_host && ui.button("The host is away: take over", () => act("takehost"));
+
+export function sharedScreen() {
+  const { match, presence } = app.snapshot;
+  const duel = felt.duelStage(null);
+  const table = () => [
+    felt.playerStrip(),
+    h("div.stage", duel ?? [felt.piles(null), h("p.news", felt.latestNews())]),
+    h("div.prompt.mine", h("p", felt.situation(null))),
+    unitNotice(),
+  ];
+  const over = match.round.phase === "over";
+  return {
+    title: `Round ${match.round_number}`,
+    say: `${felt.latestNews()} ${felt.situation(null)} ${duel ? caption() : ""}`,
+    wide: true,
+    body: [
+      h("div.stack.shared", over ? felt.roundEnd() : table()),
+      h("div.stack", [
+        presence.includes("open") && ui.panel("Scan to join", invitation()),
+        felt.story(),
+        !over && race(match),
+      ]),
+    ],
+  };
+}
+
+/** Shown to the host over every screen. */
+export function requests() {
+  const { asks, match } = app.snapshot;
+  return asks.map(({ page, seat }) => {
+    const answer = (allow) => () => act("grant", { page, seat, allow });
+    return h("div.notice.request", { key: page, role: "alert" }, [
+      h("p", "Another phone asks for ", ui.name(match.players[seat].name), "'s seat."),
+      h("div.row", ui.button("Hand it over", answer(true), { look: "bright" }), ui.button("No", answer(false))),
+    ]);
+  });
+}
+
+export function playersScreen() {
+  const { match, presence, you } = app.snapshot;
+  const dealt = match.mode === "dealt";
+  const toBot = (seat, { name }) =>
+    open("confirm", {
+      title: "Hand the seat to a bot?",
+      text: `A bot plays ${name}'s cards. Any phone can ask for the seat back.`,
+      yes: "Yes, let a bot play",
+      command: ["tobot", { seat, match: match.id }],
+    });
+  const line = (player, seat) => {
+    const named = (label, onclick, props) =>
+      ui.button(label, onclick, { "aria-label": `${label}: ${player.name}`, ...props });
+    const notes = [STATES[presence[seat]], player.handicap_ms && `${player.handicap_ms} ms head start`];
+    return h("li.player", { key: seat }, [
+      face(seat, player.bot),
+      h("span", ui.name(player.name), h("small", notes.filter(Boolean).join(", "))),
+      you.host &&
+        h("div.row", [
+          named("Edit", () => open("player", { seat, ...player })),
+          dealt
+            ? !player.bot && named("To a bot", () => toBot(seat, player))
+            : named("Deals", () => act("setdealer", { seat }), { "aria-pressed": seat === match.dealer }),
+        ]),
+    ]);
+  };
+  return {
+    title: "Players",
+    body: [
+      ui.panel("Seats", h("ol.stack", match.players.map(line))),
+      dealt && h("p.quiet", "To change phones, scan the code with the new one and tap your name. The host agrees."),
+    ],
+  };
+}
+
+export function playerScreen(draft) {
+  const { limits } = app.welcome;
+  const save = () =>
+    actAndClose("editplayer", { seat: draft.seat, name: draft.name, handicap_ms: Number(draft.handicap_ms) });
+  return {
+    title: "Edit player",
+    body: h(
+      "div.panel",
+      ui.form(
+        save,
+        ui.field("Name", ui.input(draft, "name", { required: true, maxlength: limits.name })),
+        ui.field("Head start, ms", ui.input(draft, "handicap_ms", ui.wholeNumber(0, limits.handicap_ms))),
+        ui.submitButton("Save"),
+      ),
+    ),
+  };
+}
