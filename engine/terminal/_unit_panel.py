@@ -16,6 +16,7 @@ def unit_panel(
     view: TableView, shown: Pending | Duel, status: Status | None, thrown: Side | None
 ) -> Text:
     lit = status.lit if status else ()
+    played = [line.text for line in view.log if line.kind == "played"]
     left, right = (_paddle(view, shown, side, status) for side in Side)
     columns = (
         left,
@@ -27,6 +28,7 @@ def unit_panel(
     return centered(
         [
             Text(f"★ SHOWDOWN for {cards_text(shown.cards or 0)} ★", f"bold {palette.GOLD}"),
+            Text(played[-1] if played else "", palette.FAINT),
             Text(),
             *(Text().join(row) for row in zip(*columns, strict=True)),
             Text(),

@@ -1,0 +1,77 @@
+"""Tables in known states, and the unit's answers."""
+
+import asyncio
+import itertools
+
+from engine._bots import choose_move
+from engine.rules import Phase, Play, Round, Rules
+from engine.table import Mode, Player, Setup, Table
+from unit import Outcome, Report, Side, new_duel_id
+
+ANN, BEN, CAT = Player("Ann"), Player("Ben", handicap_ms=150), Player("Cat")
+BOT = Player("Bolt", bot=True)
+
+
+def real(store, players=(ANN, BEN, CAT), **rules):
+    return Table.start(store, Setup(mode=Mode.REAL, players=players, rules=Rules(**rules)))
+
+
+def dealt(store, players=(ANN, BEN, CAT), seed=1, origin="page", **rules):
+    setup = Setup(mode=Mode.DEALT, players=players, rules=Rules(**rules), origin=origin)
+    return Table.start(store, setup, seed)
+
+
+def seed_where(wanted, players=2, **rules):
+    """The first seed whose opening view, for seat 0, is as wanted."""
+    for seed in itertools.count():
+        game = Round.deal(Rules(**rules), players=players, dealer=-1, seed=f"{seed}/1")
+        if wanted(game.view(0)):
+            return seed
+    raise AssertionError
+
+
+def at_showdown(store, players=(ANN, BEN), origin="page"):
+    """Seat 0 has just played a symbol card for two cards against seat 1."""
+    seed = seed_where(lambda view: any(card.symbol == 2 for card in view.playable), len(players))
+    table = dealt(store, players, seed, origin)
+    card = next(card for card in table.view(0).round.playable if card.symbol == 2)
+    table.move(table.revision, Play(0, card))
+    return table
+
+
+def sensible_move(table):
+    view = table.view(table.view(None).round.turn)
+    return choose_move(view.round, range(len(view.players)), view.rules, table.chance())
+
+
+def step(table):
+    """One request, as a table of sensible people would make it."""
+    view = table.view(None)
+    if view.round.phase is Phase.OVER:
+        table.deal(view.revision)
+    elif move := sensible_move(table):
+        table.move(view.revision, move)
+    else:
+        table.record(report(table.duel_request().id, table.chance().choice(list(Side))))
+
+
+def report(duel_id=None, winner=Side.LEFT, outcome=Outcome.WIN):
+    decided = outcome in (Outcome.WIN, Outcome.FALSE_START)
+    return Report(
+        id=duel_id or new_duel_id(),
+        free=duel_id is None,
+        outcome=outcome,
+        winner=winner if decided else None,
+        loser=winner.other if decided else None,
+        reaction_us={winner: 214_000, winner.other: 230_000},
+    )
+
+
+def every_view(table):
+    return [table.view(seat) for seat in range(len(table.view(None).players))]
+
+
+async def until(condition, seconds=60):
+    async with asyncio.timeout(seconds):
+        while not condition():
+            await asyncio.sleep(0.005)

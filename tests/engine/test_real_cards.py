@@ -1,0 +1,160 @@
+"""A match with the real deck: the table keeps score, and knows no cards."""
+
+import pytest
+
+from engine.rules import Draw, GameError
+from engine.table import StaleError, Table
+from tests.engine.tables import real, report
+from unit import Outcome, Side
+
+
+def last_duel(table):
+    return table.view(None).duels[-1]
+
+
+def test_scores_dealer_and_winner_follow_the_rounds(store):
+    table = real(store)
+    table.set_dealer(0)
+
+    table.score_round(table.revision, 1, 120)
+    view = table.view(None)
+    assert (view.scores, view.dealer, view.round_number) == ((0, 120, 0), 1, 2)
+
+    table.score_round(table.revision, 1, [300, 0, 80])
+    assert (table.view(None).scores, table.view(None).winner) == ((0, 500, 0), 1)
+
+
+def test_a_doubled_score_counts_once(store):
+    table = real(store)
+    table.score_round(0, 1, 120)
+
+    with pytest.raises(StaleError):
+        table.score_round(0, 1, 120)
+
+
+def test_a_free_duel_does_not_spoil_a_score_being_typed(store):
+    table = real(store)
+    table.record(report())
+
+    table.score_round(0, 1, 120)
+
+    assert table.view(None).scores == (0, 120, 0)
+
+
+@pytest.mark.parametrize(
+    ("winner", "points"), [(3, 10), (-1, 10), (0, -1), (0, 2001), (0, [5, 5, 5]), (0, [0, 5])]
+)
+def test_an_impossible_score_is_refused(store, winner, points):
+    table = real(store)
+
+    with pytest.raises(GameError):
+        table.score_round(0, winner, points)
+    assert table.revision == 0
+
+
+def test_lowest_score_wins_needs_every_hand(store):
+    table = real(store, lowest_score_wins=True, target_score=100)
+
+    with pytest.raises(GameError, match="every hand"):
+        table.score_round(0, 0, 120)
+    table.score_round(0, 0, [0, 100, 20])
+
+    assert (table.view(None).scores, table.view(None).winner) == ((0, 100, 20), 0)
+
+
+def test_any_round_can_be_undone_even_after_the_match_is_won(store):
+    table = real(store)
+    for winner, points in [(0, 300), (1, 40), (0, 200)]:
+        table.score_round(table.revision, winner, points)
+    first = table.view(None).rounds[0].entry
+
+    table.undo(table.revision, first)
+
+    view = table.view(None)
+    assert (view.scores, view.winner, view.round_number) == ((200, 40, 0), None, 3)
+    assert (store.latest("page").scores, store.latest("page").winner) == ((200, 40, 0), None)
+    with pytest.raises(GameError, match="undone already"):
+        table.undo(table.revision, first)
+
+
+def test_an_armed_duel_uses_the_handicaps_and_outlasts_a_tie(store):
+    table = real(store)
+    table.arm(0, 1, 2)
+    request = table.duel_request()
+    assert request.handicap_us == {Side.LEFT: 150_000}
+
+    table.record(report(request.id, outcome=Outcome.TIE))
+    table.record(report(table.duel_request().id, Side.RIGHT))
+
+    assert (last_duel(table).winner, last_duel(table).loser) == (2, 1)
+    assert table.view(None).showdown is None
+
+
+def test_arming_needs_two_players_and_a_free_unit(store):
+    table = real(store)
+    with pytest.raises(GameError, match="two different"):
+        table.arm(0, 1, 1)
+    table.arm(0, 0, 1)
+    with pytest.raises(GameError, match="waiting already"):
+        table.arm(table.revision, 1, 2)
+
+    table.disarm(table.revision)
+
+    assert table.duel_request() is None
+
+
+def test_a_free_duel_is_credited_afterwards(store):
+    table = real(store)
+    table.record(report(winner=Side.RIGHT))
+    assert last_duel(table).winner is None
+
+    table.credit(table.revision, last_duel(table).entry, 2, 0)
+
+    assert (last_duel(table).winner, last_duel(table).loser) == (0, 2)
+    assert table.view(None).log[-1].text == "Ann (214 ms) beats Cat (230 ms)."
+
+
+def test_the_side_with_more_cards_loses(store):
+    table = real(store)
+    table.arm(0, 0, 1)
+    table.record(report(table.duel_request().id, outcome=Outcome.TIE))
+    entry = last_duel(table).entry
+    with pytest.raises(GameError, match="Equal counts"):
+        table.overrule(table.revision, entry, {Side.LEFT: 1, Side.RIGHT: 1})
+
+    table.overrule(table.revision, entry, {Side.LEFT: 2, Side.RIGHT: 1})
+
+    assert (last_duel(table).loser, last_duel(table).by_hand) == (0, True)
+    assert table.view(None).showdown is None
+
+
+def test_undo_walks_back_through_overrule_credit_and_duel(store):
+    table, free = real(store), report(winner=Side.LEFT)
+    table.record(free)
+    table.credit(table.revision, 1, 0, 1)
+    table.overrule(table.revision, 1, {Side.LEFT: 3})
+
+    winners = []
+    while (view := table.view(None)).last_entry is not None:
+        winners.append(view.duels[0].winner)
+        assert store.latest("page").duels == view.duels
+        table.undo(view.revision, view.last_entry)
+    table.record(free)
+
+    assert winners == [1, 0, None]
+    assert store.latest("page").duels == table.view(None).duels == ()
+    assert Table.resume(store, table.id).view(None) == table.view(None)
+
+
+def test_a_result_can_be_entered_with_no_unit(store):
+    table = real(store)
+
+    table.enter_duel(0, 2, 0)
+
+    duel = last_duel(table)
+    assert (duel.winner, duel.loser, duel.report, duel.by_hand) == (2, 0, None, True)
+
+
+def test_there_are_no_moves(store):
+    with pytest.raises(GameError, match="real cards"):
+        real(store).move(0, Draw(0))

@@ -1,0 +1,266 @@
+"""Saved matches, and disks that fail."""
+
+import contextlib
+import sqlite3
+import stat
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from engine.table import StaleError, Store, StoreError, Table
+from engine.terminal._launch import open_store
+from tests.engine.tables import at_showdown, dealt, every_view, real, report, step
+from unit import Side
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def sql(folder, script):
+    with contextlib.closing(sqlite3.connect(folder / "matches.db")) as connection:
+        connection.executescript(script)
+
+
+def play(table, steps):
+    for _ in range(steps):
+        step(table)
+    return table
+
+
+def test_a_match_resumes_as_it_was_after_every_move(tmp_path):
+    with Store(tmp_path) as store, Store(tmp_path) as other:
+        table = dealt(store, stacking=True)
+        for _ in range(60):
+            step(table)
+            assert every_view(Table.resume(other, table.id)) == every_view(table)
+
+
+def test_matches_saved_in_format_1_still_open(tmp_path):
+    """The sample is never regenerated: it pins the schema, the entries and the shuffle."""
+    sql(tmp_path, (SAMPLES / "matches-v1.sql").read_text())
+
+    with Store(tmp_path) as store:
+        summaries = list(store.summaries())
+        with_cards, dealt_by_engine = (Table.resume(store, s.id).view(0) for s in summaries)
+
+    assert store.warnings == []
+    assert [(s.scores, s.duels) for s in summaries] == [
+        (view.scores, view.duels) for view in (with_cards, dealt_by_engine)
+    ]
+    assert (with_cards.scores, with_cards.abandoned) == ((0, 75, 30), True)
+    assert (dealt_by_engine.scores, dealt_by_engine.round_number) == ((194, 0), 2)
+    assert " ".join(map(str, dealt_by_engine.round.hand)) == "R3 Y4 Y7 Y+2 G2 G7*2 Gskip Brev W"
+
+
+def test_a_later_format_is_refused_and_left_alone(tmp_path):
+    sql(tmp_path, "PRAGMA user_version = 2")
+    before = (tmp_path / "matches.db").read_bytes()
+
+    with pytest.raises(StoreError, match="later release"):
+        Store(tmp_path)
+    assert (tmp_path / "matches.db").read_bytes() == before
+
+
+def test_a_torn_log_loses_whole_entries_only(tmp_path):
+    with Store(tmp_path / "live") as store:
+        table = at_showdown(store)
+        verdict = report(table.duel_request().id, Side.LEFT)
+        log = tmp_path / "live" / "matches.db-wal"
+        synced = log.stat().st_size
+        table.record(verdict)
+        database, written = (tmp_path / "live" / "matches.db").read_bytes(), log.read_bytes()
+
+    found = set()
+    for length in [*range(synced, len(written), 1500), len(written)]:
+        folder = tmp_path / str(length)
+        folder.mkdir()
+        (folder / "matches.db").write_bytes(database)
+        (folder / "matches.db-wal").write_bytes(written[:length])
+        with Store(folder) as store:
+            view = Table.resume(store, table.id).view(None)
+            found.add((view.round.sizes, bool(view.showdown), len(store.latest("page").duels)))
+
+    assert found == {((6, 7), True, 0), ((6, 9), False, 1)}
+
+
+def test_each_commit_is_synced(tmp_path):
+    with Store(tmp_path) as store:
+        assert store._rows("PRAGMA synchronous") == [(2,)]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cure", "cause"),
+    [
+        ("max_page_count = 1", "max_page_count = 100000", "full"),
+        ("query_only = 1", "query_only = 0", "readonly"),
+    ],
+)
+def test_a_move_that_cannot_be_saved_is_not_made(tmp_path, fault, cure, cause):
+    with Store(tmp_path) as store:
+        table, seen = dealt(store), []
+        store._rows(f"PRAGMA {fault}")
+
+        def play_until_refused():
+            while True:
+                seen[:] = every_view(table)
+                step(table)
+
+        with pytest.raises(StoreError, match=f"matches.db .*{cause}"):
+            play_until_refused()
+        assert every_view(table) == every_view(Table.resume(store, table.id))
+        assert table.view(0).round == seen[0].round
+
+        store._rows(f"PRAGMA {cure}")
+        assert every_view(play(table, 5)) == every_view(Table.resume(store, table.id))
+
+
+def test_the_terminal_game_goes_on_unsaved_where_nothing_can_be_written(tmp_path):
+    (tmp_path / "file").touch()
+
+    with open_store(tmp_path / "file" / "state") as store:
+        assert play(dealt(store), 3).revision >= 3
+        assert "will not be saved" in store.warnings[0]
+
+
+def test_a_read_only_folder_can_still_be_read():
+    script = """
+import os, pathlib, sys
+from engine.table import Store, StoreError
+if os.getuid() == 0:
+    os.setuid(65534)  # Root may write anywhere.
+folder = pathlib.Path(sys.argv[1])
+print(len(list(Store(folder, read_only=True).summaries())))
+try:
+    Store(folder)
+except StoreError as error:
+    print(error)
+"""
+    with tempfile.TemporaryDirectory() as name:
+        with Store(Path(name)) as store:
+            real(store)
+        Path(name, "matches.db").chmod(0o444)
+        Path(name).chmod(0o555)
+        printed = subprocess.check_output([sys.executable, "-c", script, name], text=True)
+
+    assert printed.startswith("1\nCannot use")
+    assert "read-only" in printed
+
+
+def test_reading_creates_nothing(tmp_path):
+    with Store(tmp_path / "none", read_only=True) as store:
+        assert list(store.summaries()) == []
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("start", [0, 4096], ids=["header", "later pages"])
+def test_a_damaged_file_is_kept_aside_and_never_overwritten(tmp_path, start):
+    damaged = []
+    for fill in (b"\xaa", b"\xbb"):
+        with Store(tmp_path) as store:
+            real(store)
+        whole = (tmp_path / "matches.db").read_bytes()
+        damaged.append(whole[:start] + fill * (len(whole) - start))
+        (tmp_path / "matches.db").write_bytes(damaged[-1])
+
+        with Store(tmp_path) as store:
+            assert store.latest("page") is None
+            assert "kept as" in store.warnings[0]
+
+    assert [(tmp_path / f"matches.db.damaged-{n}").read_bytes() for n in (1, 2)] == damaged
+
+
+def test_the_match_in_play_outlives_damage_to_its_file(tmp_path):
+    with Store(tmp_path) as store:
+        table = play(dealt(store), 40)
+        store.close()
+        (tmp_path / "matches.db").write_bytes(b"noise" * 1000)
+
+        step(table)
+
+        assert every_view(Table.resume(store, table.id)) == every_view(table)
+        assert store.latest("page").duels == table.view(None).duels != ()
+
+
+@pytest.mark.parametrize("body", ["'{'", "x'ff'", "7", """'{"is":"moved","move":"9 draw"}'"""])
+def test_one_damaged_match_leaves_the_others_usable(tmp_path, body):
+    with Store(tmp_path) as store:
+        whole, broken = play(dealt(store), 3), play(dealt(store), 3)
+        sql(tmp_path, f"UPDATE entries SET body = {body} WHERE match = 2 AND number = 2")
+        sql(tmp_path, f"UPDATE matches SET summary = {body} WHERE id = 2")
+
+        with pytest.raises(StoreError, match="match 2 is damaged"):
+            Table.resume(store, broken.id)
+        assert [summary.id for summary in store.summaries()] == [whole.id]
+        assert "match 2 is damaged" in store.warnings[0]
+
+
+def test_two_programs_on_one_match_cannot_both_move(tmp_path):
+    with Store(tmp_path) as store, Store(tmp_path) as other:
+        first = at_showdown(store)
+        second = Table.resume(other, first.id)
+        first.settle(first.revision, 0)
+
+        with pytest.raises(StaleError, match="another window"):
+            second.settle(second.revision, 1)
+        assert every_view(second) == every_view(first)
+
+
+def test_the_wall_clock_may_jump(store, mocker):
+    clock = mocker.patch("engine.table._table.time")
+    for now in (2e9, 0.0, 1e9):
+        clock.time.return_value = now
+        real(store)
+
+    assert [summary.started_at for summary in store.summaries()] == [1e9, 0.0, 2e9]
+    assert store.latest("page").id == 3
+
+
+def test_each_front_end_resumes_its_own_match(store):
+    terminal, page = dealt(store, origin="terminal"), real(store)
+
+    assert (store.latest("terminal").id, store.latest("page").id) == (terminal.id, page.id)
+
+
+def test_summaries_come_in_pages_without_gaps(store):
+    for _ in range(205):
+        real(store)
+
+    assert [summary.id for summary in store.summaries()] == list(range(205, 0, -1))
+    assert len(list(store.summaries(limit=150))) == 150
+
+
+def test_resuming_does_no_more_work_for_a_long_history(store):
+    def work_to_resume():
+        steps = []
+        store._connection.set_progress_handler(lambda: steps.append(1), 1)
+        Table.resume(store, store.latest("terminal").id)
+        store._connection.set_progress_handler(None, 1)
+        return len(steps)
+
+    play(dealt(store, origin="terminal"), 30)
+    play(dealt(store), 30)
+    short = work_to_resume()
+    for _ in range(300):
+        real(store).enter_duel(0, 0, 1)
+
+    assert work_to_resume() <= short
+
+
+@pytest.mark.parametrize(("folder", "file"), [(0o2770, 0o660), (0o755, 0o600)])
+def test_the_file_is_shared_with_the_folders_group_and_nobody_else(tmp_path, folder, file):
+    tmp_path.chmod(folder)
+
+    with Store(tmp_path):
+        assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()} == {file}
+
+
+def test_notes_are_kept(tmp_path):
+    with Store(tmp_path) as store:
+        store.put("kept", "é'); DROP TABLE notes; --")
+        store.put("gone", "x")
+        store.put("gone", None)
+
+    with Store(tmp_path) as store:
+        assert (store.get("kept"), store.get("gone")) == ("é'); DROP TABLE notes; --", None)
