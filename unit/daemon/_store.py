@@ -149,7 +149,8 @@ class DiskStore(Store):
         new = [] if report is None else [msgspec.json.encode(report)]
         try:
             # By order and not by date: a Pi's clock jumps.
-            for old_id in itertools.islice(reversed(earlier), TRACES_KEPT - 1, TRACES_KEPT + 1):
+            too_old = itertools.islice(reversed(earlier), TRACES_KEPT - len(new), TRACES_KEPT + 8)
+            for old_id in too_old:
                 journal.drop_trace(old_id)
             if journal.needs_rewrite or journal.lines > 3 * REPORTS_KEPT:
                 journal.rewrite([*earlier.values(), *new])

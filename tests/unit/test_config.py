@@ -1,0 +1,122 @@
+import tomllib
+from pathlib import Path
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.unit.process import cli
+from unit import UnitError
+from unit.config._load import load_config, parse_config
+from unit.config._model import Config
+
+ROOT = Path(__file__).parents[2]
+DEFAULTS = msgspec.to_builtins(Config())
+
+
+def checked(tmp_path, text):
+    (tmp_path / "unit.toml").write_text(text)
+    return cli("config", "check", tmp_path / "unit.toml")
+
+
+def test_init_writes_every_default_as_a_live_key_and_never_overwrites(tmp_path):
+    path = tmp_path / "unit.toml"
+    assert cli("config", "init", path).exit_code == 0
+    written = tomllib.loads(path.read_text())
+    assert load_config(path) == Config()
+    assert all(written[s].keys() == keys.keys() for s, keys in DEFAULTS.items() if s != "backend")
+    assert cli("config", "check", path).output == f"{path} is fine.\n"
+
+    path.write_text("mine")
+    assert (cli("config", "init", path).exit_code, path.read_text()) == (1, "mine")
+
+
+def test_version_1_opens():
+    config = load_config(ROOT / "tests/unit/samples/config-v1.toml")
+
+    assert (config.backend, config.pins.go_light, config.launcher.rest_us) == ("gpiod", 16, 1480)
+
+
+@pytest.mark.parametrize("pin", ["16", '"16"', '"GPIO16"', '"gpio 16"', '"BOARD36"', '"Board36"'])
+def test_ways_to_write_a_pin(pin):
+    assert parse_config(f"[pins]\ngo_light = {pin}").pins.go_light == 16
+
+
+def test_a_config_reads_however_it_was_saved(tmp_path):
+    text = 'Backend = "Mock"\r\n\r\n[Buzzer]\r\nKIND = "Active"\r\n'
+    for encoding in ("utf-8-sig", "utf-16"):
+        (tmp_path / "unit.toml").write_bytes(text.encode(encoding))
+        config = load_config(tmp_path / "unit.toml")
+
+        assert (config.backend, config.buzzer.kind) == ("mock", "active")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[pins]\nleft_padle = 5", "Did you mean pins.left_paddle?"),
+        ("rest_us = 1500", "Did you mean launcher.rest_us?"),
+        ("[launcher]\nhold_ms = 5000", "launcher.hold_ms = 5000, but it must be from 0 to 1000"),
+        ("[launcher]\nleft_us = 900", "outside the travel limits"),
+        ("[launcher]\nleft_us = 1600", "either side"),
+        ("[pins]\nright_paddle = 12", "both on GPIO 12 (header pin 32). Move one of them. Free:"),
+        ("[pins]\nservo = 16", "GPIO 16 (header pin 36), which has no hardware PWM"),
+        ("[pins]\nservo = 'BOARD6'", "header pin 6 is GND"),
+        ("[pins]\nservo = 32", '"BOARD32"'),
+        ("[pins]\ntimer_button = 'none'", "Give it a pin"),
+        ("[pins]\ngo_light = 'none'\n[buzzer]\nquiet = true", "nothing says go"),
+        ("[arduino_pins]\nright_paddle = 'A0'", "arduino_pins:"),
+        ("backend = gpiod", "line 1"),
+        ("version = 2", "Upgrade"),
+        pytest.param("a = " + "[" * 100_000, "nested too deeply", id="nested"),
+        pytest.param("#" * 300_000, "limit of 256 KiB", id="too large"),
+    ],
+)
+def test_check_names_the_mistake(tmp_path, text, cause):
+    result = checked(tmp_path, text)
+
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "unit.toml" in result.stderr
+    assert cause in result.stderr
+
+
+def test_check_names_every_mistake_at_once(tmp_path):
+    assert len(checked(tmp_path, "a = 1\n[pins]\nb = 2\nservo = 99").stderr.splitlines()) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("[pins]\ngo_light = 4", "pulled up at boot"),
+        ("[pins]\nbuzzer = 18", "share one PWM channel"),
+        ("[pins]\nservo = 16\n[hardware]\npwm = 'software'", "jitter"),
+        ("[pins]\nleft_paddle = 4", ""),
+        ("backend = 'pigpio'\n[pins]\nservo = 16", ""),
+    ],
+)
+def test_check_warns_and_passes(tmp_path, text, warning):
+    result = checked(tmp_path, text)
+
+    assert (result.exit_code, bool(result.stderr)) == (0, bool(warning))
+    assert warning in result.stderr
+
+
+VALUES = st.sampled_from(["1", "-1", "1.5", "nan", "true", '""', '"auto"', "[]", "[1]", "{a=1}"])
+SETTINGS = [f"{s}.{key}" for s, keys in DEFAULTS.items() if s != "backend" for key in keys]
+
+
+@given(st.dictionaries(st.sampled_from([*SETTINGS, *DEFAULTS, "version"]), VALUES, max_size=3))
+def test_any_value_of_any_key_is_taken_or_named(table):
+    try:
+        said = parse_config("\n".join(f"{key} = {value}" for key, value in table.items())).backend
+    except UnitError as error:
+        said = str(error)
+
+    assert said == "auto" or said.startswith("config: ")
+
+
+def test_the_manual_lists_every_key():
+    manual = (ROOT / "docs/config.md").read_text()
+
+    assert [key for key in SETTINGS if f"`{key.partition('.')[2]}`" not in manual] == []

@@ -1,0 +1,148 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec import structs
+
+from tests.unit.process import cli
+from unit import Outcome, Side
+from unit._referee import Settings, Trace, Wait, judge, judge_so_far
+
+CASES = json.loads((Path(__file__).parent / "samples/trace-cases.json").read_text())
+GO = 100_000
+LEFT, RIGHT = Side
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_case(case, tmp_path):
+    (tmp_path / "trace.csv").write_text("\n".join(case["trace"]))
+
+    verdict = json.loads(cli("judge", tmp_path / "trace.csv", "--json").stdout)
+
+    assert {key: verdict[key] for key in case["expect"]} == case["expect"]
+
+
+def duel(left=(), right=(), go_us=GO, **changes):
+    """Each paddle closes at its first time, opens at its second, and so on."""
+    paddles = {
+        side: [(at_us, index % 2 == 0) for index, at_us in enumerate(times)]
+        for side, times in ((LEFT, left), (RIGHT, right))
+    }
+    return judge(Trace(settings=Settings(**changes), go_us=go_us, paddles=paddles))
+
+
+@pytest.mark.parametrize(
+    ("edges", "press_us"),
+    [
+        ([0, 999], None),
+        ([0, 1000], 0),
+        ([0, 10, 3010], 0),
+        ([0, 10, 3011], 3011),
+        ([0, 10, 2500, 2510, 5000, 5010, 7500, 7510, 10_000], 0),
+        ([0, 10, 2500, 2510, 5000, 5010, 7500, 7510, 10_001], 10),
+        ([5_000_000], 5_000_000),
+        ([5_000_001], None),
+    ],
+)
+def test_a_press_is_timed_at_its_first_touch(edges, press_us):
+    assert duel(left=[GO + at_us for at_us in edges]).reaction_us[LEFT] == press_us
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "changes", "outcome", "loser"),
+    [
+        (0, 100, {}, "tie", None),
+        (0, 101, {}, "win", RIGHT),
+        (-1, 0, {}, "false_start", LEFT),
+        (-200, -100, {}, "tie", None),
+        (-201, -100, {}, "false_start", LEFT),
+        (5000, 1000, {"left_handicap_us": 4101}, "win", RIGHT),
+        (5000, 1000, {"left_handicap_us": 4000}, "tie", None),
+        (10, 1000, {"left_handicap_us": 9000}, "win", RIGHT),
+        (-10, 1000, {"right_handicap_us": 9000}, "false_start", LEFT),
+        (99_999, 150_000, {"min_reaction_us": 100_000}, "false_start", LEFT),
+        (100_000, 150_000, {"min_reaction_us": 100_000}, "win", RIGHT),
+    ],
+)
+def test_two_presses(left, right, changes, outcome, loser):
+    verdict = duel([GO + left], [GO + right], **changes)
+
+    assert (verdict.outcome, verdict.loser) == (outcome, loser)
+
+
+def test_no_press_is_void_only_where_go_never_came():
+    assert duel().outcome is Outcome.NO_PRESS
+    assert duel(go_us=None).outcome is Outcome.VOID
+
+
+def test_scenario_2_letting_go_with_bounce_is_no_false_start():
+    verdict = duel(left=[-1_000_000, 50_000, 50_400, 52_000, GO + 200_000], right=[GO + 300_000])
+
+    assert (verdict.outcome, verdict.reaction_us[LEFT]) == (Outcome.WIN, 200_000)
+
+
+GAPS = st.sampled_from([0, 20, 100, 101, 999, 1000, 2999, 3001, 9000]) | st.integers(0, 40_000)
+
+
+@st.composite
+def paddles(draw):
+    at_us = draw(st.sampled_from([-5000, 90_000, GO - 150, GO, GO + 5000]))
+    return [(at_us := at_us + draw(GAPS), level) for level in draw(st.lists(st.booleans()))]
+
+
+TRACES = st.builds(
+    Trace,
+    settings=st.builds(
+        Settings,
+        timeout_us=st.just(30_000),
+        min_reaction_us=st.sampled_from([0, 4000]),
+        left_handicap_us=st.sampled_from([0, 0, 3000]),
+        right_handicap_us=st.sampled_from([0, 0, 20_000]),
+    ),
+    go_us=st.just(GO),
+    paddles=st.fixed_dictionaries({LEFT: paddles(), RIGHT: paddles()}),
+    countdown_us=st.just(0),
+    void_us=st.none(),
+    end_us=st.none(),
+)
+
+
+@settings(max_examples=300)
+@given(TRACES)
+def test_swapping_left_and_right_mirrors_the_verdict(trace):
+    swapped = structs.replace(
+        trace,
+        paddles={side: trace.paddles[side.other] for side in Side},
+        settings=structs.replace(
+            trace.settings,
+            left_handicap_us=trace.settings.right_handicap_us,
+            right_handicap_us=trace.settings.left_handicap_us,
+        ),
+    )
+
+    verdict, mirrored = judge(trace), judge(swapped)
+
+    assert mirrored.outcome == verdict.outcome
+    assert mirrored.loser == (verdict.loser and verdict.loser.other)
+    assert mirrored.reaction_us == {side: verdict.reaction_us[side.other] for side in Side}
+
+
+@settings(max_examples=400)
+@given(TRACES, st.sampled_from([0, 0, 700, 25_000]))
+def test_an_early_verdict_is_the_final_one_and_never_stalls(trace, lag_us):
+    """Knows only the edges so far, and looks again only when the referee or a new edge asks."""
+    stamps = sorted(at_us for side in Side for at_us, _ in trace.paddles[side])
+    complete_us = 0
+    while True:
+        known = {s: [edge for edge in trace.paddles[s] if edge[0] <= complete_us] for s in Side}
+        go_us = GO if complete_us >= GO else None
+        answer = judge_so_far(structs.replace(trace, paddles=known, go_us=go_us), complete_us)
+        if not isinstance(answer, Wait):
+            break
+        wakes = [at_us for at_us in (*stamps, GO, answer.until_us or 0) if at_us > complete_us]
+        complete_us = min(wakes) + lag_us
+
+    final = judge(trace)
+    assert (answer.outcome, answer.loser) == (final.outcome, final.loser)

@@ -1,0 +1,224 @@
+"""The launcher's limits, and what every fault leaves behind."""
+
+import pytest
+
+from tests.unit.bench import PINS, Bench
+from unit import DuelRequest, FaultError, Outcome, Side, State
+from unit.daemon._controller import Setup
+
+LEFT, RIGHT = Side
+LEFT_WINS = {LEFT: 200_000, RIGHT: 210_000}
+
+
+def test_scenario_20_start_and_stop_send_no_pulse_to_launcher_or_buzzer():
+    with Bench() as unit:
+        unit.advance(5000)
+
+    assert unit.outputs(PINS.servo) == unit.outputs(PINS.buzzer) == []
+    assert unit.is_dark()
+
+
+def test_scenario_13_pulses_stop_once_the_tray_is_back_at_rest(unit):
+    unit.duel(DuelRequest(id="a", ghost_us=LEFT_WINS))
+    unit.advance(3000)
+
+    throw = next(pulse for pulse in unit.pulses() if pulse.high_us == 1850)
+    eased = [pulse.high_us for pulse in unit.pulses() if pulse.at_us >= throw.at_us]
+    assert eased == sorted(eased, reverse=True)
+    assert (len(set(eased)) > 10, eased[-1]) == (True, 1500)
+    assert unit.outputs(PINS.servo)[-1].at_us - throw.at_us == 700_000
+    assert unit.is_dark()
+
+
+def test_the_tray_is_homed_by_the_first_timer_press_only(unit):
+    unit.arm()
+    unit.advance(5000)
+    assert unit.pulses() == []
+
+    unit.press("timer")
+    unit.wait_for_report()
+    homing = unit.pulses()
+    unit.press("timer")
+    unit.wait_for_report()
+
+    assert {pulse.high_us for pulse in homing} == {1500}
+    assert unit.pulses() == homing
+
+
+def test_the_next_countdown_waits_for_the_cool_down(unit):
+    unit.duel(DuelRequest(id="a", ghost_us=LEFT_WINS))
+    unit.start(until=State.COUNTDOWN)
+
+    assert unit.now_us() - unit.outputs(PINS.servo)[-1].at_us == 500_000
+
+
+@pytest.mark.parametrize(("late_ms", "thrown"), [(240, True), (260, False)])
+def test_a_late_verdict_stands_but_throws_nothing(unit, late_ms, thrown):
+    unit.start()
+    unit.backend.delay_us = lambda edge: late_ms * 1000 if edge.pin == PINS.left_paddle else 0
+    unit.press(LEFT, after_ms=200)
+
+    report = unit.wait_for_report()
+
+    assert (report.loser, report.thrown) == (RIGHT, thrown)
+    assert any(pulse.high_us == 1850 for pulse in unit.pulses()) == thrown
+
+
+def test_a_daemon_frozen_for_a_minute_gives_the_same_verdict_and_no_throw(unit):
+    unit.start()
+    unit.press(RIGHT, after_ms=200)
+    unit.press(LEFT, after_ms=201)
+    unit._loop._clock.now += 60
+
+    report = unit.wait_for_report()
+
+    assert (report.winner, report.thrown) == (RIGHT, False)
+
+
+@pytest.mark.parametrize(
+    ("config", "start", "thrown"),
+    [("", True, False), ("", False, True), ("[launcher]\nthrow_unattended = true", True, True)],
+)
+def test_real_hardware_throws_only_after_the_timer_button(config, start, thrown):
+    with Bench(config) as unit:
+        unit._host.reload = lambda setup: Setup("gpiod", setup.config)
+        unit.do(unit.controller.reload)
+        unit.advance(1000)
+        unit.arm(DuelRequest(id="a", start=start, ghost_us=LEFT_WINS))
+        if not start:
+            unit.press("timer")
+
+        assert unit.wait_for_report().thrown == thrown
+        assert bool(unit.pulses()) == thrown
+
+
+@pytest.mark.parametrize("state", [State.ARMED, State.COUNTDOWN, State.GO])
+def test_a_fault_voids_the_duel_and_the_unit_comes_back(unit, state):
+    unit.start(until=state)
+    unit.backend.open_error = "still unplugged"
+    unit.do(unit.backend.fail, "unplugged")
+    unit.press(LEFT, after_ms=1)
+
+    report = unit.wait_for_report()
+    assert (report.outcome, report.reason, unit.throws) == (Outcome.VOID, "fault", [])
+    assert (unit.status().state, unit.status().fault) == (State.FAULT, "unplugged")
+    assert unit.is_dark()
+    unit.advance(3000)
+    with pytest.raises(FaultError, match="still unplugged"):
+        unit.arm(DuelRequest(id="next"))
+
+    unit.backend.open_error = None
+    unit.wait_for(State.IDLE)
+    assert unit.duel(DuelRequest(id="next", ghost_us=LEFT_WINS)).thrown
+
+
+def test_a_fault_mid_throw_stops_the_servo_and_the_verdict_stands(unit):
+    duel_id = unit.start(until=State.RESULT, ghost_us={LEFT: 200_000})
+    unit.do(unit.backend.fail)
+    unit.advance(1)
+
+    assert unit.is_dark()
+    assert unit.wait_for_report().winner is unit.rejudged(duel_id).winner is LEFT
+
+
+@pytest.mark.parametrize("state", [State.ARMED, State.COUNTDOWN, State.GO])
+def test_cancel_goes_safe_and_uses_up_the_id(unit, state):
+    duel_id = unit.start(until=state)
+    unit.do(unit.controller.cancel, duel_id)
+
+    assert unit.wait_for_report().reason == "cancelled"
+    assert unit.is_dark()
+    assert unit.duel(DuelRequest(id=duel_id)).reason == "cancelled"
+
+
+def test_cancelling_another_id_does_nothing(unit):
+    unit.start(ghost_us=LEFT_WINS)
+    unit.do(unit.controller.cancel, "another")
+
+    assert unit.wait_for_report().winner is LEFT
+
+
+def test_safe_stops_a_throw_and_the_tray_is_homed_again(unit):
+    unit.start(until=State.RESULT, ghost_us=LEFT_WINS)
+    unit.do(unit.controller.make_safe)
+    assert unit.is_dark()
+    unit.wait_for_report()
+    unit.advance(5000)
+    assert unit.pulses()[-1].high_us == 1850
+
+    unit.start()
+
+    assert unit.pulses()[-1].high_us == 1500
+
+
+def test_lost_edges_void_a_pending_duel(unit):
+    duel_id = unit.start(ghost_us={LEFT: 200_000})
+    unit.do(unit.backend.lose_edges)
+
+    assert (unit.wait_for_report().reason, unit.throws) == ("lost_edges", [])
+    assert unit.rejudged(duel_id).outcome is Outcome.VOID
+
+
+def test_an_edge_older_than_what_was_judged_voids_a_pending_duel(unit):
+    unit.start(handicap_us={RIGHT: 900_000})
+    unit.press(LEFT, after_ms=200)
+    unit.press(RIGHT, after_ms=250, hold_ms=0.02)
+    unit.advance(300)
+    unit.edge(PINS.right_paddle, True, after_us=-150_000)
+
+    assert (unit.wait_for_report().reason, unit.throws) == ("late_edge", [])
+
+
+@pytest.mark.parametrize("after_ms", [300, 3000])
+def test_a_late_edge_flags_a_finished_duel(unit, after_ms):
+    duel_id = unit.start()
+    unit.press(LEFT, after_ms=200)
+    unit.advance(after_ms)
+    unit.edge(PINS.right_paddle, True, after_us=(100 - after_ms) * 1000)
+    unit.advance(2000)
+
+    report = unit.duel(DuelRequest(id=duel_id))
+
+    assert report.winner is unit.rejudged(duel_id).winner is LEFT
+    assert "right paddle, at 2100000 µs" in report.flags[0]
+
+
+@pytest.mark.parametrize("state", [State.ARMED, State.GO])
+def test_a_backend_that_falls_silent_is_a_fault(unit, state):
+    if state is State.GO:
+        unit.start()
+    unit.backend.sync = lambda up_to_us: None
+    if state is State.ARMED:
+        unit.arm(DuelRequest(id="a", start=True))
+
+    assert "stopped answering" in unit.wait_for_report().detail
+    assert (unit.status().state, unit.is_dark()) == (State.FAULT, True)
+
+
+def chatter(unit, pin, period_us, seconds):
+    """Each edge plans the next, as a whole second of them would swamp the mock's queue."""
+    end_us = unit.now_us() + seconds * 1_000_000
+
+    def flip(level):
+        unit.backend.set_input(pin, level)
+        if level or unit.backend.now_us() < end_us:
+            unit._loop.call_later(period_us / 2e6, flip, not level)
+
+    unit.do(flip, True)
+
+
+def test_a_paddle_that_chatters_at_10_khz_voids_the_duel_and_no_more(unit):
+    unit.start()
+    chatter(unit, PINS.left_paddle, 100, seconds=1)
+
+    report = unit.wait_for_report()
+
+    assert (report.reason, unit.throws) == ("paddle_noisy", [])
+    assert unit.trace(report.id).count("\n") < 2100
+    assert unit.duel(DuelRequest(id="next", ghost_us={RIGHT: 1})).winner is RIGHT
+
+
+def test_a_paddle_that_never_settles_is_named(unit):
+    chatter(unit, PINS.right_paddle, 100_000, seconds=20)
+
+    assert unit.duel(DuelRequest(id="a", start=True)).reason == "paddle_noisy"

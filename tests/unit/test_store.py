@@ -1,0 +1,196 @@
+"""What the unit keeps, on a disk that fails in each way that an SD card does."""
+
+import asyncio
+import errno
+import os
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+
+from tests.unit.process import Daemon
+from unit import DuelRequest, Outcome, Side
+from unit.config._model import Config
+from unit.daemon import _store
+from unit.daemon._duel import void_report
+from unit.daemon._recorder import Void
+from unit.daemon._store import DiskStore
+from unit.daemon._wiring import Wiring, last_wiring
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def report(duel_id, reason="cancelled"):
+    return void_report(DuelRequest(id=duel_id), False, Void(reason, "For a test."))
+
+
+@pytest.fixture(autouse=True)
+def _patient(monkeypatch):
+    monkeypatch.setattr(_store, "_DISK_WAIT_S", 60)
+
+
+async def store_with(folder, *duel_ids):
+    store = DiskStore(folder)
+    await store.open()
+    for duel_id in duel_ids:
+        await store.begin(report(duel_id, "interrupted"))
+        await store.finish(report(duel_id), f"trace of {duel_id}")
+    await store.close()
+    return store
+
+
+def ids(store):
+    return [kept.id for kept in reversed(store.recent(200))]
+
+
+async def test_version_1_opens(tmp_path):
+    shutil.copy(SAMPLES / "duels-v1.jsonl", tmp_path / "duels.jsonl")
+    shutil.copy(SAMPLES / "wiring-v1.json", tmp_path / "wiring.json")
+
+    store = await store_with(tmp_path)
+
+    assert [r.outcome for r in store.recent(9)] == [Outcome.VOID, Outcome.FALSE_START, Outcome.WIN]
+    assert store.report("a1").reaction_us == {Side.LEFT: 200_000, Side.RIGHT: 230_000}
+    assert store.warnings == ()
+    assert last_wiring(tmp_path) == Wiring.of("gpiod", Config())
+
+
+async def test_the_disk_holds_a_bounded_number_of_duels(tmp_path, monkeypatch):
+    monkeypatch.setattr(_store, "REPORTS_KEPT", 10)
+    monkeypatch.setattr(_store, "TRACES_KEPT", 3)
+
+    await store_with(tmp_path, *map(str, range(50)))
+
+    assert ids(await store_with(tmp_path)) == [str(number) for number in range(40, 50)]
+    assert sorted(path.stem for path in (tmp_path / "traces").iterdir()) == ["47", "48", "49"]
+    assert (tmp_path / "duels.jsonl").read_text().count("\n") <= 31
+
+
+async def test_a_power_cut_loses_nothing_that_was_acknowledged(tmp_path, monkeypatch):
+    """Only what was synced survives: a file's bytes by its own sync, its name by its folder's."""
+    monkeypatch.setattr(_store, "REPORTS_KEPT", 3)
+    live, contents, names = tmp_path / "live", {}, {}
+
+    def sync(descriptor):
+        inode = os.fstat(descriptor).st_ino
+        for path in (live, *live.rglob("*")):
+            if path.stat().st_ino == inode and path.is_file():
+                contents[inode] = path.read_bytes()
+            elif path.stat().st_ino == inode:
+                names.update({p.name: p.stat().st_ino for p in path.iterdir()})
+
+    def after_a_cut(duel_id):
+        (tmp_path / "duels.jsonl").write_bytes(contents[names["duels.jsonl"]])
+        return DiskStore(tmp_path).report(duel_id).reason
+
+    monkeypatch.setattr(os, "fsync", sync)
+    store = DiskStore(live)
+    for duel_id in map(str, range(12)):
+        await store.begin(report(duel_id, "interrupted"))
+        assert after_a_cut(duel_id) == "interrupted"
+        await store.finish(report(duel_id), "rows")
+        assert after_a_cut(duel_id) == "cancelled"
+        assert contents[names[f"{duel_id}.csv"]] == b"rows"
+    await store.close()
+
+
+@pytest.mark.parametrize("filler", [b"", b"\0" * 100])
+async def test_a_torn_last_line_is_no_damage(tmp_path, filler):
+    await store_with(tmp_path, "a", "b")
+    journal = tmp_path / "duels.jsonl"
+    journal.write_bytes(journal.read_bytes()[:-20] + filler)
+
+    assert (await store_with(tmp_path, "c")).warnings == ()
+
+    store = await store_with(tmp_path)
+    assert (ids(store), store.report("b").reason) == (["a", "b", "c"], "interrupted")
+
+
+async def test_each_damaged_file_is_kept_aside_and_the_rest_is_saved(tmp_path):
+    for number in (1, 2):
+        await store_with(tmp_path, "a", "b")
+        journal = tmp_path / "duels.jsonl"
+        damaged = journal.read_bytes().replace(b'"id":"a"', b"\xff\0" * number)
+        journal.write_bytes(damaged)
+
+        store = await store_with(tmp_path)
+
+        assert ids(store) == ["b"]
+        assert f"duels.damaged-{number}.jsonl" in store.warnings[0]
+        assert (tmp_path / f"duels.damaged-{number}.jsonl").read_bytes() == damaged
+
+
+async def test_a_newer_releases_file_is_not_touched(tmp_path):
+    (tmp_path / "duels.jsonl").write_text('{"version":2}\n')
+
+    store = await store_with(tmp_path, "a")
+
+    assert "newer release" in store.report("a").flags[0]
+    assert (tmp_path / "duels.jsonl").read_text() == '{"version":2}\n'
+
+
+async def test_a_second_daemon_does_not_write_in_the_same_folder(tmp_path):
+    first = DiskStore(tmp_path)
+    await first.open()
+
+    assert "another daemon" in (await store_with(tmp_path, "a")).warnings[0]
+    await first.close()
+
+
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS, errno.EIO])
+async def test_a_failing_disk_is_named_and_what_it_missed_is_saved_later(
+    tmp_path, monkeypatch, code
+):
+    def fail(descriptor):
+        raise OSError(code, os.strerror(code))
+
+    store = DiskStore(tmp_path)
+    await store.open()
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fail)
+        for duel_id in "ab":
+            unsaved = await store.finish(report(duel_id), "rows")
+    assert (os.strerror(code) in unsaved.flags[0], unsaved.trace) == (True, None)
+    assert (store.warnings, await store.trace("b")) == (unsaved.flags, "rows")
+
+    await store.finish(report("c"), "rows")
+    await store.close()
+
+    assert (store.warnings, ids(DiskStore(tmp_path))) == ((), ["a", "b", "c"])
+
+
+async def test_a_stalled_disk_delays_no_answer_and_catches_up(tmp_path, monkeypatch):
+    store = DiskStore(tmp_path)
+    await store.open()
+    moving, caught_up = threading.Event(), asyncio.Event()
+    monkeypatch.setattr(os, "fsync", lambda descriptor: moving.wait())
+    monkeypatch.setattr(_store, "_DISK_WAIT_S", 0.01)
+    try:
+        assert "does not answer" in (await store.finish(report("a"), "rows")).flags[0]
+        assert (ids(store), len(store.warnings)) == (["a"], 1)
+    finally:
+        store.on_warning = caught_up.set
+        moving.set()
+
+    await caught_up.wait()
+    assert (store.warnings, ids(DiskStore(tmp_path))) == ((), ["a"])
+    await store.close()
+
+
+def test_the_daemon_duels_on_a_disk_that_takes_no_more(folder):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))"
+    with Daemon(folder, prelude=full) as daemon:
+        reports = [daemon.fight(str(number)) for number in range(12)]
+
+        assert {report["winner"] for report in reports} == {"left"}
+        assert "cannot save" in reports[-1]["flags"][0]
+        assert "cannot save" in daemon.call("status")["warnings"][0]
+        assert daemon.fight("11") == reports[-1]
+
+
+def test_the_daemon_duels_with_no_folder_to_write_in(folder):
+    (folder / "state").write_text("not a folder")
+    with Daemon(folder) as daemon:
+        assert "cannot save" in daemon.call("status")["warnings"][0]
+        assert daemon.fight("a")["winner"] == "left"
