@@ -37,7 +37,7 @@ def board_name(layout: Layout) -> str:
 def bearings(layout: Layout) -> str:
     if layout.on_arduino:
         return "An Uno from above, USB socket at the top. A Nano has the same pin names."
-    return "From above, SD card at the top and the header on the right. Pin 1 is the inner one."
+    return "From above: SD card at the top, header on the right, pin 1 on the inner row."
 
 
 def connector(layout: Layout) -> list[Row]:
@@ -73,8 +73,8 @@ def circuit(layout: Layout, part: Part) -> str:
         return f"switch's {'NC' if inverted else 'NO'} terminal; COM to ground"
     if part in LIGHTS:
         if inverted:
-            return f"330 Ω, LED's short leg; long leg to {layout.logic_supply}"
-        return "330 Ω, LED's long leg; short leg to ground"
+            return f"330 Ω, LED cathode; anode to {layout.logic_supply}"
+        return "330 Ω, LED anode; cathode to ground"
     if part == "servo":
         return "1 kΩ, signal wire; own 5 V supply"
     return "input of the buzzer module" if inverted else "1 kΩ, base of the NPN transistor"

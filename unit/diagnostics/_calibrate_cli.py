@@ -42,12 +42,12 @@ _DISCARD = Question(Topic.SAVE, "Leave without saving?", {"y": "yes", "n": "no, 
 
 @click.command("calibrate")
 @session_options
-def command(config_path: Path | None, backend_name: str | None, socket_path: Path | None) -> None:
+def command(config_path: Path | None, backend: str | None, socket_path: Path | None) -> None:
     """Set the tray's rest and both throws by key, and save them."""
     require_terminal("Or set rest_us, left_us and right_us under [launcher] by hand.")
 
     async def run() -> None:
-        async with borrow_pins(config_path, backend_name, socket_path) as session:
+        async with borrow_pins(config_path, backend, socket_path) as session:
             layout = session.layout
             if "servo" not in layout.pins:
                 raise UnitError(f'{layout.section}.servo is "none". Give the servo a pin first.')

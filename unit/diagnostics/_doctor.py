@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from unit import State, UnitError
 from unit._paths import default_socket, default_state_dir
@@ -58,11 +58,11 @@ async def examine(
         wanted = daemon.status.backend
     survey = survey_backends(host, config, wanted)
     backend = backend_in_use(wanted, survey)
-    layout = Layout(config, backend or "auto")
+    layout = Layout(structs.replace(config, backend=backend or "auto"), backend or "auto")
     checks = [
         config_check,
         *_review(layout),
-        check_model(host, backend),
+        check_model(host),
         check_groups(host, backend or "gpiod"),
         *check_backends(backend, survey),
         *check_pins(host, layout),

@@ -18,7 +18,7 @@ from unit.diagnostics._terminal import checks_json, say, show_check
 @json_option
 def command(
     config_path: Path | None,
-    backend_name: str | None,
+    backend: str | None,
     socket_path: Path | None,
     state_dir: Path | None,
     as_json: bool,
@@ -27,7 +27,7 @@ def command(
 
     Each failure comes with its fix. Exits 1 if there is one.
     """
-    checks = asyncio.run(examine(Host(), config_path, backend_name, socket_path, state_dir)).checks
+    checks = asyncio.run(examine(Host(), config_path, backend, socket_path, state_dir)).checks
     failures = sum(not check.ok for check in checks)
     if as_json:
         click.echo(checks_json(checks))

@@ -84,10 +84,10 @@ def summarise(trials: Sequence[Trial], timing: Timing, tie_us: int) -> Fairness:
 
 
 def _recommend(worst_us: int, timing: Timing) -> int:
-    """Twice the worst skew, since a short run does not see the rarest; rounded up to 1, 2 or 5."""
+    """Twice the worst skew, since a short run does not see the rarest, and rounded up."""
     # Stamps taken in a callback are as late as the busiest moment, which no run is sure to see.
     floor_us = min(_FINEST_TIE_US, timing.tie_us) if timing.exact_stamps else timing.tie_us
-    steps = (digit * 10**power for power in range(6) for digit in (1, 2, 5))
+    steps = (digit * 10**power for power in range(5) for digit in range(1, 10))
     rounded_us = next((step for step in steps if step >= 2 * worst_us), _WIDEST_TIE_US)
     return min(max(rounded_us, floor_us), _WIDEST_TIE_US)
 

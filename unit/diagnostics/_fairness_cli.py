@@ -41,7 +41,7 @@ def command(
     save: bool,
     mistakes: list[Mistake],
     config_path: Path | None,
-    backend_name: str | None,
+    backend: str | None,
     socket_path: Path | None,
     as_json: bool,
 ) -> None:
@@ -52,7 +52,7 @@ def command(
     """
 
     async def run() -> Fairness:
-        async with borrow_pins(config_path, backend_name, socket_path, mistakes) as session:
+        async with borrow_pins(config_path, backend, socket_path, mistakes) as session:
             layout = session.layout
             spare = spare_pin(layout) if pin is None else _parse_spare(pin, layout)
             if save and session.config_path is not None:

@@ -7,7 +7,6 @@ from hw.backends._board import (
     busy_lines,
     chip_presence,
     held_by_unit,
-    is_pi_5,
     pi_model,
 )
 from hw.backends._gpiozero import uses_mock_factory
@@ -41,12 +40,10 @@ def backend_in_use(wanted: str, survey: dict[str, Presence]) -> str | None:
     return next((name for name, presence in survey.items() if presence.present), None)
 
 
-def check_model(host: Host, backend: str | None) -> Check:
+def check_model(host: Host) -> Check:
     model = pi_model(host.root)
     if model is None:
         return noted("Pi model", "This is not a Raspberry Pi.")
-    if backend == "pigpio" and is_pi_5(host.root):
-        return noted("Pi model", f"{model}, on which pigpiod does not run.")
     return passed("Pi model", f"{model}.")
 
 

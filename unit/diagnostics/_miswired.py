@@ -81,6 +81,7 @@ class MiswiredUnit(MockBackend):
         self._switch = switch
         self._light = light
         self._wires = config.pins.fitted()
+        self._planned = set(self._wires.values())
         self._swap(Mistake.SWAPPED_PADDLES, *PADDLES)
         self._swap(Mistake.SWAPPED_ARROWS, "left_arrow", "right_arrow")
         if Mistake.JOINED_ARROWS in mistakes and {"left_arrow", "right_arrow"} <= set(self._wires):
@@ -118,7 +119,7 @@ class MiswiredUnit(MockBackend):
         before = self._lit()
         super().write(pin, on)
         self._seen.blinked |= before ^ self._lit()
-        if pin not in self._wires.values():
+        if pin not in self._planned:
             self._drive_jumpers(on)
         elif on and pin == self._wires.get("buzzer"):
             self._sound("clicks" if self._passive else "beeps")

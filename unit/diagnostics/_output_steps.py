@@ -7,7 +7,7 @@ from functools import partial
 from unit._launcher import Launcher
 from unit._protocol import Side
 from unit.config._model import LIGHTS, Part
-from unit.diagnostics._check import noted, passed
+from unit.diagnostics._check import Check, noted, passed
 from unit.diagnostics._layout import label
 from unit.diagnostics._maker import Maker, Question, Topic
 from unit.diagnostics._steps import Steps
@@ -117,13 +117,13 @@ async def check_buzzer(steps: Steps, maker: Maker | None) -> None:
         sounds = {"y": "a low beep, then a high one", "w": "two rough beeps of one pitch"}
     sounds |= {"n": "nothing", "e": "it never stops"}
     key = await _ask_or_repeat(maker, Question(Topic.SOUND, "What did you hear?", sounds), beep)
-    diagnose = {
+    meanings: dict[str, Callable[[], Check]] = {
         "y": partial(passed, "buzzer", "Beeps, and falls silent."),
         "w": steps.diagnoses.wrong_buzzer,
         "n": steps.diagnoses.dead_buzzer,
         "e": steps.diagnoses.endless_buzzer,
-    }[key]
-    steps.add(diagnose())
+    }
+    steps.add(meanings[key]())
 
 
 async def _beep_twice(steps: Steps, pin: int) -> None:
@@ -157,12 +157,12 @@ async def check_servo(steps: Steps, maker: Maker | None) -> None:
         if maker is not None:
             tipped += await _ask_or_repeat(maker, _TRAY_TIPPED, throw)
     if maker is not None:
-        diagnose = {
+        meanings: dict[str, Callable[[], Check]] = {
             "lr": partial(passed, "servo", "Throws left and right."),
             "rl": steps.diagnoses.reversed_servo,
             "nn": steps.diagnoses.dead_servo,
-        }.get(tipped, steps.diagnoses.uneven_servo)
-        steps.add(diagnose())
+        }
+        steps.add(meanings.get(tipped, steps.diagnoses.uneven_servo)())
     elif not stirred:
         steps.add(passed("servo", "It was driven both ways, and no switch stirred."))
 

@@ -38,7 +38,8 @@ _VARIABLES = ("GPIOZERO_PIN_FACTORY", "PIGPIO_ADDR", "PIGPIO_PORT")
 _BOOT_SETTING = re.compile(r"\s*(dtoverlay|dtparam|gpio|enable_uart)\s*=|\s*\[")
 # For what strays into a config or a log in spite of the above.
 _SECRET = re.compile(
-    r"((?:key|token|pass(?:word|phrase)|secret|psk)\\?[\"']?\s*[=:]\s*)(?!value\b).+", re.IGNORECASE
+    r"((?:key|token|pass(?:word|phrase)|secret|psk)\\?[\"']?\s*[=:]\s*+)(?!value\b).+",
+    re.IGNORECASE,
 )
 _COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|[ \t]*#.*""")
 

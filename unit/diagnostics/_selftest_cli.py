@@ -47,7 +47,7 @@ def command(
     servo: bool | None,
     mistakes: list[Mistake],
     config_path: Path | None,
-    backend_name: str | None,
+    backend: str | None,
     socket_path: Path | None,
     as_json: bool,
 ) -> None:
@@ -61,7 +61,7 @@ def command(
         require_terminal("For what needs no person: showdown-unit selftest --auto")
 
     async def run() -> list[Check]:
-        async with borrow_pins(config_path, backend_name, socket_path, mistakes) as session:
+        async with borrow_pins(config_path, backend, socket_path, mistakes) as session:
             with nullcontext() if auto else Keyboard().listening() as keyboard:
                 checks = await _test(session, keyboard, servo, as_json)
                 if as_json:

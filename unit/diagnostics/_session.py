@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import click
 from msgspec import Struct
 
-from hw import BACKEND_NAMES, Backend, choose_backend, create_backend
+from hw import Backend, choose_backend, create_backend
 from unit import BusyError, UnitError, UnreachableError
 from unit._paths import default_socket
-from unit.cli._common import config_option, socket_option
+from unit.cli._common import backend_option, config_option, socket_option
 from unit.config._load import load_config
 from unit.diagnostics._check import Setting
 from unit.diagnostics._daemon import Daemon, config_in_use, find_daemon
@@ -38,12 +38,6 @@ class Session(Struct, frozen=True):
 
 
 def session_options(command: Command) -> Command:
-    backend_option = click.option(
-        "--backend",
-        "backend_name",
-        type=click.Choice(["auto", *BACKEND_NAMES], case_sensitive=False),
-        help="In place of the config's. mock is a pretend unit, to try the tool on.",
-    )
     return config_option(backend_option(socket_option(command)))
 
 

@@ -63,7 +63,7 @@ def plain(text: str) -> str:
 def wrapped(text: str, first: str = "", rest: str = "") -> str:
     """To the terminal's width. A line that begins with spaces is for copying, and stays whole."""
     width = min(shutil.get_terminal_size().columns, 100) - 1 if sys.stdout.isatty() else 1000
-    lines = []
+    lines: list[str] = []
     for line in plain(text).split("\n"):
         indent = rest if lines else first
         if line.startswith("  "):

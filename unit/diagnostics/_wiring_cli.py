@@ -21,7 +21,6 @@ from unit.diagnostics._wiring_text import wiring_text
 @config_option
 @click.option(
     "--backend",
-    "backend_name",
     type=click.Choice(BACKEND_NAMES, case_sensitive=False),
     help="serial shows the Arduino's pins, and any other the Pi's header.",
 )
@@ -34,7 +33,7 @@ from unit.diagnostics._wiring_text import wiring_text
 @socket_option
 def command(
     config_path: Path | None,
-    backend_name: str | None,
+    backend: str | None,
     svg_path: Path | None,
     socket_path: Path | None,
 ) -> None:
@@ -44,7 +43,7 @@ def command(
         with suppress(UnreachableError):
             daemon = asyncio.run(find_daemon(socket_path))
     config = load_config(config_in_use(config_path, daemon))
-    layout = Layout(config, backend_name or (daemon.status.backend if daemon else config.backend))
+    layout = Layout(config, backend or (daemon.status.backend if daemon else config.backend))
     if svg_path is not None:
         _draw(layout, svg_path)
     click.echo(wiring_text(layout))

@@ -18,6 +18,7 @@ def wiring_text(layout: Layout) -> str:
     width = max(len(layout.place(part)) for part in layout.pins)
     for part in layout.pins:
         lines.append(f"{label(part):<15} {layout.place(part):<{width}}  {circuit(layout, part)}")
+    lines.append("\nAn LED's anode is its long leg. Join every ground on one rail.")
     return "\n".join(lines)
 
 
