@@ -31,7 +31,7 @@ from hw.backends._pigpio_address import (
     configured_address,
     find_daemon,
 )
-from hw.backends._pigpio_commands import CLIENT_ERRORS, DEFAULT_SAMPLE_US, Commands
+from hw.backends._pigpio_commands import CLIENT_ERRORS, DEFAULT_SAMPLE_US, Commands, TooLateError
 from hw.backends._pigpio_reports import Output, Reports
 
 _OPEN_REPORTS_IN_BAND = 99
@@ -145,8 +145,7 @@ class PigpioBackend:
             except OSError:
                 self._fail(_GONE)
                 return
-            # As a callback, so that an error in `emit` is logged and the inputs stay alive.
-            self._loop.call_soon(self._advance, events)
+            self._advance(events)
 
     async def _check(self) -> None:
         while self._silent_checks < _SILENT_CHECKS:
@@ -217,6 +216,8 @@ class PigpioBackend:
 
 
 def _reason(error: BaseException) -> str:
+    if isinstance(error, TooLateError):
+        return "pigpiod was too slow to start the servo in time, so it was not started"
     if isinstance(error, pigpio.error):
         return f"pigpiod refused a command: {error}"
     return _HUNG if isinstance(error, TimeoutError) else _GONE

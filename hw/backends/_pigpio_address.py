@@ -8,16 +8,15 @@ import struct
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
-from pathlib import Path
 
 from msgspec import Struct
 
 from hw._interface import HardwareError, Presence
+from hw.backends._board import is_pi_5, pi_model
 
 MESSAGE = struct.Struct("<IIIi")  # command, two parameters, and a length or a result
 ANSWER_S = 1.5
 
-_MODEL = Path("/proc/device-tree/model")
 _GET_VERSION = 26
 
 
@@ -41,11 +40,10 @@ def configured_address() -> Address:
 
 def find_daemon() -> Presence:
     if not _address_is_set():
-        model = _pi_model()
-        if not model:
+        if not pi_model():
             fix = "To use the pigpiod of a Pi elsewhere, set PIGPIO_ADDR."
             return Presence(False, "this is not a Raspberry Pi", fix)
-        if _is_pi_5(model):
+        if is_pi_5():
             return Presence(False, "pigpio does not work on a Pi 5", "Use the gpiod backend.")
     try:
         address = configured_address()
@@ -102,15 +100,3 @@ def claim_pins(daemon: Address, pins: Iterable[int]) -> ExitStack:
 
 def _address_is_set() -> bool:
     return any(os.environ.get(name, "").strip() for name in ("PIGPIO_ADDR", "PIGPIO_PORT"))
-
-
-def _pi_model() -> str:
-    try:
-        model = _MODEL.read_text(errors="replace")
-    except OSError:
-        return ""
-    return model if model.startswith("Raspberry Pi") else ""
-
-
-def _is_pi_5(model: str) -> bool:
-    return model.startswith(("Raspberry Pi 5", "Raspberry Pi Compute Module 5"))

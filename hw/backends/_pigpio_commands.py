@@ -1,8 +1,10 @@
 """The pigpio client, on a thread of its own because each of its calls blocks."""
 
 import atexit
+import math
 import struct
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -24,8 +26,13 @@ _SAMPLE_RATES_US = (1, 2, 4, 5, 8, 10)
 _DUTY_RANGE = 1000
 _SERVO_LIMITS_US = (500, 2500)
 _LAST_WORDS_S = 0.01
+_LATEST_SERVO_START_S = 0.25
 
 _Result = TypeVar("_Result")
+
+
+class TooLateError(Exception):
+    """By now, a hand may be reaching into the tray."""
 
 
 class Start(Struct, frozen=True):
@@ -53,6 +60,7 @@ class Commands:
         self._watchdog_pin = min((line.pin for line in plan.inputs), default=0)
         self._pi: Any = None
         self._abandoned = False
+        self._servo_running = False
         self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         # Not an executor: the client connects with no timeout, and that must not hold up our exit.
         threading.Thread(target=self._work, name="pigpio commands", daemon=True).start()
@@ -64,7 +72,12 @@ class Commands:
         return self._timed(lambda: self._write(pin, on))
 
     def pwm(self, pin: int, period_us: int, high_us: int) -> Future[Span]:
-        return self._timed(lambda: self._pwm(pin, period_us, high_us))
+        by_s = math.inf
+        if pin == self._plan.servo:
+            if high_us and not self._servo_running:
+                by_s = time.monotonic() + _LATEST_SERVO_START_S
+            self._servo_running = high_us > 0
+        return self._timed(lambda: self._pwm(pin, period_us, high_us), by_s)
 
     def watchdog(self, milliseconds: int) -> Future[None]:
         return self._queue(lambda: self._pi.set_watchdog(self._watchdog_pin, milliseconds))
@@ -86,7 +99,7 @@ class Commands:
         def job() -> None:
             if self._abandoned and not always:
                 future.cancel()
-            elif future.set_running_or_notify_cancel() or always:
+            elif future.set_running_or_notify_cancel():
                 try:
                     future.set_result(call())
                 except Exception as error:
@@ -96,12 +109,12 @@ class Commands:
         self._jobs.put(job)
         return future
 
-    def _timed(self, action: Callable[[], None]) -> Future[Span]:
+    def _timed(self, action: Callable[[], None], by_s: float = math.inf) -> Future[Span]:
         def call() -> Span:
             before = self._pi.get_current_tick()
-            # The daemon may have hung over that. By now a throw could meet a hand.
-            if not self._abandoned:
-                action()
+            if time.monotonic() > by_s:
+                raise TooLateError
+            action()
             return Span(before, self._pi.get_current_tick())
 
         return self._queue(call)

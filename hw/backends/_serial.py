@@ -65,7 +65,7 @@ class SerialBackend:
             await self._greet(str(self._port.port))
             self._session = session = Session(pins, self._loop.time())
             self._pump()
-            await self._until(lambda: session.settled)
+            await self._until(lambda: session.settled or self._fault is not None)
             if self._fault:
                 raise HardwareError(f"The serial backend cannot start: {self._fault.reason}.")
         except BaseException:
@@ -127,11 +127,11 @@ class SerialBackend:
             self._send([frame])
             with suppress(TimeoutError):
                 async with asyncio.timeout(wait_s):
-                    await self._until(lambda: reply in self._replies)
+                    await self._until(lambda: reply in self._replies or self._port is None)
         return self._replies.get(reply)
 
     async def _until(self, done: Callable[[], bool]) -> None:
-        while not done() and not self._fault:
+        while not done():
             self._news.clear()
             await self._news.wait()
 
@@ -141,7 +141,7 @@ class SerialBackend:
         except PORT_ERRORS:
             self._unplugged()
             return
-        self._heard_bytes = True
+        self._heard_bytes |= bool(data)
         self._news.set()
         frames = self._decoder.feed(data)
         if self._session is None:
@@ -204,6 +204,7 @@ class SerialBackend:
     def _release_port(self) -> None:
         port, self._port = self._port, None
         if port is not None:
+            self._news.set()
             self._loop.remove_reader(port.fileno())
             # Closing waits for unsent bytes, up to 30 s.
             with suppress(*PORT_ERRORS):

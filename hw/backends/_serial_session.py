@@ -84,9 +84,9 @@ class Session:
         while self._orders_sent < min(len(self._orders), _WINDOW):
             frames.append(self._orders[self._orders_sent].frame)
             self._orders_sent += 1
-        if now_s >= self.wake_at_s():
-            # Silence is counted in polls, so that a stall of our own is not held against the board.
-            self._silent_s += min(now_s - self._polled_at_s, self._poll_interval_s())
+        if now_s >= (due_s := self.wake_at_s()):
+            # Only the wait that was planned counts: our own stall is not the board's silence.
+            self._silent_s += max(0.0, due_s - self._polled_at_s)
             self._polled_at_s = now_s
             self._poll_unanswered = True
             unsent = len(self._orders) - self._orders_sent
@@ -118,10 +118,6 @@ class Session:
             if complete_us >= self._wanted_us:
                 self._wanted_us = None
                 yield Complete(complete_us)
-
-    def _poll_interval_s(self) -> float:
-        hurried = self._orders or self._wanted_us is not None
-        return _RETRY_S if hurried and self._poll_unanswered else _HEARTBEAT_S
 
     def _order(
         self, kind: Command, pin: int, now_s: float, level: bool | None, b: int = 0, value: int = 0

@@ -15,6 +15,7 @@ from unit.config._model import ARDUINO_PINS
 BUILD = Path(__file__).parents[3] / ".build" / "avr"
 CYCLES_A_MICROSECOND = 16
 _LEVELS = (False, True, None)
+_STARTED_US = 2000
 # Longer than two servo periods.
 _WATCH_US = 45_000
 
@@ -38,7 +39,8 @@ class Board:
         )
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
-        self.ask("now")
+        while self.ask("now") < _STARTED_US:
+            pass
 
     def ask(self, command):
         """Give one of board.c's commands, and return the time at which it was taken."""

@@ -74,7 +74,9 @@ class Pigpiod:
         self.commands = deque(maxlen=10_000)  # (time, command, p1, p2)
         self.answering, self.sampling = threading.Event(), threading.Event()
         self.wake()
-        self.set_tick(first_tick)
+        self.paused = False
+        self.drained_us = 0
+        self._epoch_ns = time.monotonic_ns() - first_tick * 1000
         self._lock = threading.Lock()
         self._planned, self._order = [], itertools.count()
         self._unsampled = deque()  # (sample's time, bank)
@@ -88,9 +90,6 @@ class Pigpiod:
         for job in (self._accept, self._alert):
             threading.Thread(target=job, daemon=True).start()
 
-    def set_tick(self, tick):
-        self._epoch_ns = time.monotonic_ns() - tick * 1000
-
     def now_us(self):
         return (time.monotonic_ns() - self._epoch_ns) / 1000
 
@@ -98,9 +97,14 @@ class Pigpiod:
         """Work switches to ground: (microseconds from now, pin, closed). Returns that now."""
         with self._lock:
             start_us = self.now_us()
-            for after_us, pin, closed in changes:
-                heapq.heappush(self._planned, (start_us + after_us, next(self._order), pin, closed))
+            self._plan(start_us, changes)
         return start_us
+
+    def skip_to(self, at_us, changes):
+        """Jump ahead, and work switches from exactly then."""
+        with self._lock:
+            self._epoch_ns = time.monotonic_ns() - at_us * 1000
+            self._plan(at_us, changes)
 
     def pulses(self, pin):
         gpio = self.gpios[pin]
@@ -131,6 +135,10 @@ class Pigpiod:
                 link.shutdown(socket.SHUT_RDWR)
         self._server.close()
         self.wake()
+
+    def _plan(self, start_us, changes):
+        for after_us, pin, closed in changes:
+            heapq.heappush(self._planned, (start_us + after_us, next(self._order), pin, closed))
 
     def _accept(self):
         with suppress(OSError):
@@ -237,11 +245,15 @@ class Pigpiod:
 
     def _alert(self):
         cycle_us = SAMPLES_A_CYCLE * self.sample_us
-        while self.sampling.wait() and not self._dead:
+        while not self._dead:
+            self.paused = not self.sampling.is_set()
+            if self.paused:
+                self.sampling.wait()
             with self._lock:
                 # Only whole cycles are drained. This is the tick of the first sample not taken.
                 next_us = int(self._catch_up() // cycle_us * cycle_us)
                 self._emit(self._drain(next_us))
+                self.drained_us = next_us
             time.sleep(0.0009)
 
     def _drain(self, next_us):
