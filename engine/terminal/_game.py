@@ -64,6 +64,8 @@ class GameScreen(Screen[None], inherit_bindings=False):
         self._draw()
 
     async def on_key(self, event: events.Key) -> None:
+        # Or it would go on to the screen that it opens.
+        event.stop()
         key, controls = event.key.lower().removeprefix("shift+"), self._controls
         if key == "q":
             self.app.exit()

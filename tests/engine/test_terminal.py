@@ -1,0 +1,257 @@
+"""The terminal game, driven by keys and read from its screen, on a real daemon."""
+
+import contextlib
+
+import pytest
+
+from engine.rules import GameError, Phase, Rules, parse_symbols
+from engine.table import Pace, Player, Table
+from engine.terminal._app import ShowdownApp
+from engine.terminal._cards import hand
+from engine.terminal._controls import Controls
+from engine.terminal._setup import _shorthand, parse_people
+from engine.terminal._unit_panel import instruction
+from tests.engine.positions import DRAW, position
+from tests.engine.tables import ANN, BEN, BOT, CAT, at_showdown, dealt, seed_where, step, until
+from unit import State, Status
+from unit.mock import mock_daemon
+
+# Bots never get round to moving, and results stay up, so that the screen holds still.
+STILL = Pace(think_s=600, uno_window_s=600, after_duel_s=600, retry_s=0.02)
+
+
+class Terminal:
+    def __init__(self, pilot):
+        self.pilot = pilot
+        self.press = pilot.press
+
+    @property
+    def text(self):
+        strips = self.pilot.app.screen._compositor.render_strips()
+        return "\n".join(strip.text for strip in strips).replace("\u00a0", " ")
+
+    async def shows(self, *texts):
+        try:
+            await until(lambda: all(text in self.text for text in texts), seconds=30)
+        except TimeoutError:
+            pytest.fail(f"{texts} never showed. The screen:\n{self.text}")
+
+    def fill(self, **values):
+        for name, value in values.items():
+            self.pilot.app.screen.query_one(f"#{name}").value = value
+
+
+@contextlib.asynccontextmanager
+async def terminal(store, countdown_ms=20, seed=None):
+    async with mock_daemon(countdown_ms) as unit:
+        app = ShowdownApp(store, unit, own_mock=True, seed=seed, pace=STILL)
+        async with app.run_test(size=(80, 24)) as pilot:
+            screen = Terminal(pilot)
+            await screen.shows("New match")
+            yield screen
+
+
+async def start_countdown(screen):
+    await screen.shows("Resume")
+    await screen.press("enter")
+    await screen.shows("SHOWDOWN for 2 cards", "Press Space for the countdown", "Ann hits A")
+    await screen.press("space")
+
+
+def sizes(store):
+    return Table.resume(store, store.latest("terminal").id).view(None).round.sizes
+
+
+async def test_a_win(store):
+    at_showdown(store, (ANN, CAT), "terminal")
+    async with terminal(store) as screen:
+        await start_countdown(screen)
+        await screen.shows("GO!")
+        await screen.press("a")
+
+        await screen.shows("beats Cat (no press)", "Cat takes 2 cards", "Mock unit")
+    assert sizes(store) == (6, 9)
+
+
+async def test_a_loss_to_a_bot(store):
+    at_showdown(store, (ANN, BOT), "terminal")
+    async with terminal(store) as screen:
+        await start_countdown(screen)
+
+        await screen.shows("beats Ann (no press)", "Ann takes 2 cards", "new")
+    assert sizes(store) == (8, 7)
+
+
+async def test_a_false_start(store):
+    at_showdown(store, (ANN, CAT), "terminal")
+    async with terminal(store, countdown_ms=30_000) as screen:
+        await start_countdown(screen)
+        await screen.shows("Wait for the green GO")
+        await screen.press("l")
+
+        await screen.shows("False start by Cat!", "TOO EARLY", "▶▶▶▶▶", "thrown right")
+    assert sizes(store) == (6, 9)
+
+
+async def test_set_up_is_checked_used_and_offered_again(store):
+    async with terminal(store) as screen:
+        await screen.shows("uses a mock one")
+        screen.fill(people="[b]Ann[/x], Ben", bots="9", handicaps="ben", symbols="2*4")
+        await screen.press("enter")
+        await screen.shows("10 seats, not 11")
+
+        screen.fill(bots="8", stacking=True, target_score="200")
+        await screen.press("tab", "tab", "enter")
+        await screen.shows("first to 200", "Pass the keyboard to [b]Ann[/x]", "Rivet (bot)")
+        await screen.press("question_mark")
+        await screen.shows("How to play")
+
+    match = store.latest("terminal")
+    assert match.rules == Rules(stacking=True, target_score=200, symbols=parse_symbols("2*4"))
+    assert match.players[1] == BEN
+    async with terminal(store) as screen:
+        await screen.shows("Unfinished: [b]Ann[/x] 0", "Ben 150")
+        await screen.press("tab", "enter")
+        await screen.shows("first to 200")
+    again = store.latest("terminal")
+    assert (again.id, again.players, again.rules) == (2, match.players, match.rules)
+
+
+async def test_a_hand_shows_only_once_the_keyboard_is_passed(store):
+    seed = seed_where(lambda view: view.playable and view.playable[0].face in "02468")
+    dealt(store, (ANN, CAT), seed, "terminal")
+    async with terminal(store) as screen:
+        await screen.press("enter")
+        await screen.shows("For Ann's eyes only")
+        await screen.press("space")
+        await screen.shows("Your turn, Ann", "╔═════╗")
+
+        await screen.press("enter")
+
+        await screen.shows("Pass the keyboard to Cat", "Ann plays")
+        assert "╔" not in screen.text
+    assert sizes(store) == (6, 7)
+
+
+async def test_a_click_plays_a_card(store):
+    seed = seed_where(lambda view: view.hand[0] in view.playable and view.hand[0].face in "02468")
+    dealt(store, (ANN, BOT), seed, "terminal")
+    async with terminal(store) as screen:
+        await screen.press("enter")
+        await screen.shows("Your turn, Ann")
+
+        await screen.pilot.click("#hand", offset=(3, 2))
+
+        await screen.shows("Bolt is thinking")
+    assert sizes(store) == (6, 7)
+
+
+async def test_the_end_of_a_match_leads_back_to_set_up(store):
+    table = dealt(store, (ANN, CAT), origin="terminal", target_score=1, symbols=())
+    while table.view(None).winner is None:
+        step(table)
+    replayed = dealt(store, (ANN, CAT), origin="terminal", target_score=1, symbols=())
+    while replayed.revision < table.revision - 1:
+        step(replayed)
+
+    async with terminal(store) as screen:
+        await screen.press("enter")
+        await screen.shows("Pass the keyboard")
+        await screen.press("space", "enter", "enter")
+        await screen.shows("wins the match!", "Space to play again")
+        await screen.press("space")
+        await screen.shows("New match")
+        assert "Resume" not in screen.text
+
+
+def with_hand(store, players, *hands, draw=DRAW, **rules):
+    table = dealt(store, players, **rules)
+    table._match.round = position(*hands, draw=draw, **rules)
+    return table, Controls(table)
+
+
+def type_keys(controls, keys):
+    for key in keys.split():
+        controls.press(key)
+
+
+def test_a_wild_showdown_asks_for_colour_opponent_and_count(store):
+    table, controls = with_hand(store, (ANN, BOT, Player("Cog", True)), "WS G1", "Y1", "Y2")
+
+    type_keys(controls, "enter escape enter b u right enter 3")
+
+    assert store.load(table.id).entries[-1].move == "0 play WS blue vs 2 for 3 uno"
+    type_keys(controls, "s 2")
+    assert table.view(None).round.sizes == (4, 1, 1)
+
+
+def test_a_card_that_does_not_fit_is_explained(store):
+    table, controls = with_hand(store, (ANN, BOT), "R1 G2 R4", "Y1")
+
+    type_keys(controls, "tab right enter")
+
+    assert controls.notice.startswith("The green 2 cannot be played now.")
+    assert table.revision == 0
+
+
+def test_a_drawn_card_can_be_kept(store):
+    table, controls = with_hand(store, (ANN, BOT), "G1", "Y1", draw="R9")
+
+    type_keys(controls, "d")
+    assert controls.round.phase is Phase.DRAWN
+    type_keys(controls, "k")
+
+    assert (table.view(None).round.turn, table.view(None).round.sizes) == (1, (2, 1))
+
+
+@pytest.mark.parametrize(("keys", "size"), [("u c", 1), ("c u", 3)])
+def test_uno_and_catch_race_on_one_keyboard(store, keys, size):
+    table, controls = with_hand(store, (ANN, CAT), "R1 R2", "Y1 Y2")
+
+    type_keys(controls, f"space enter {keys}")
+
+    assert table.view(None).round.sizes[0] == size
+
+
+def test_a_draw_four_can_be_challenged(store):
+    table, controls = with_hand(store, (ANN, CAT), "R1 R2 W+4", "Y1", draw_four_challenge=True)
+
+    type_keys(controls, "space left enter g space x")
+
+    assert table.view(None).round.sizes == (6, 1)
+
+
+def test_on_real_hardware_it_says_who_takes_which_paddle_and_what_to_load(store):
+    table = at_showdown(store)
+    status = Status(state=State.ARMED, backend="gpiod", launches=0, duel=table.duel_request().id)
+    view = table.view(None)
+
+    assert instruction(view, view.showdown, status) == (
+        "Ann takes the left paddle, Ben takes the right paddle. "
+        "Load 2 cards, then press the timer button."
+    )
+
+
+@pytest.mark.parametrize("cursor", [0, 20, 39])
+def test_a_long_hand_scrolls_and_reads_without_colour(cursor):
+    view = position(" ".join(["G1"] * 39 + ["B5*2"]), "Y1", discard="B3").view(0)
+
+    rows = hand(view, cursor, (), 80).plain.splitlines()
+
+    assert max(map(len, rows)) <= 80
+    assert "╔" in rows[0]
+    assert "▲" in rows[5] + rows[6]
+    assert ("BLU" in rows[1] and "★2" in rows[3]) == (cursor == 39)
+
+
+def test_head_starts_are_read_as_typed():
+    people = parse_people(" Ann ;R2 2,, Ben", "ben: 200ms, r2 2")
+
+    assert [(p.name, p.handicap_ms) for p in people] == [("Ann", 0), ("R2 2", 150), ("Ben", 200)]
+    with pytest.raises(GameError, match="'Bob' names none"):
+        parse_people("Ann", "Bob")
+
+
+@pytest.mark.parametrize("text", ["1*1 3*1 5*2 7*2 9*3", "R0*9 2*2 2*2 G4*1", ""])
+def test_symbol_cards_are_offered_again_as_typed(text):
+    assert _shorthand(parse_symbols(text)) == text

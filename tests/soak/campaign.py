@@ -1,0 +1,255 @@
+"""One lane of the kill campaign: `python -m tests.soak.campaign SEED KILLS`.
+
+Bots play on a real daemon and a real table, each a process that is killed with SIGKILL and
+started again. Most of the moments that matter last microseconds, so a process that reaches the
+chosen one stands still there until the blow has fallen.
+"""
+
+import asyncio
+import hashlib
+import itertools
+import json
+import multiprocessing
+import os
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+from random import Random
+
+import msgspec
+
+from engine.rules import Rules
+from engine.table import Mode, Pace, Player, Runner, Setup, Store, Table
+from engine.table import _entries as log
+from engine.table._match import Match
+from tests.soak import watched_daemon
+from tests.soak.watched_daemon import PINS
+from unit import Client
+
+MOMENTS = (
+    "any",
+    "countdown",
+    "go",
+    "between verdict and throw",
+    "between throw and report",
+    "between report and charge",
+    "inside the charge's transaction",
+    "between charge and acknowledgement",
+)
+VICTIMS = (("daemon",), ("engine",), ("daemon", "engine"))
+_UNSET, _SPRUNG = -1, -2
+_PATIENCE_S = 90
+_SETUP = Setup(
+    mode=Mode.DEALT,
+    players=tuple(Player(name, bot=True) for name in "ABC"),
+    rules=Rules(target_score=60),
+)
+# Forking spares each restart its imports. All that it knows of the match, it reads from disk.
+_processes = multiprocessing.get_context("fork")
+
+
+class Lane:
+    def __init__(self, folder, seed):
+        self.folder = folder
+        self.seed = seed
+        self.trap = _processes.RawValue("i", _UNSET)
+        self.running = {}
+        self.counts = Counter()
+        self.checked_acks = 0
+
+    def start(self):
+        for name, target in (("daemon", self._daemon), ("engine", self._engine)):
+            if name not in self.running:
+                self.running[name] = _processes.Process(target=target, daemon=True)
+                self.running[name].start()
+
+    def kill(self, moment, victims, delay_s):
+        if moment == "any":
+            time.sleep(delay_s)
+        else:
+            self.trap.value = MOMENTS.index(moment)
+            self._wait(lambda: self.trap.value == _SPRUNG, moment)
+        self._wait(lambda: True, "the kill")
+        for name in victims:
+            self.running[name].kill()
+        for name in victims:
+            self.running.pop(name).join()
+        self.trap.value = _UNSET
+        self.counts.update(["kills", f"{' and '.join(victims)}, {moment}", *victims])
+        if "engine" in victims:
+            self._check_acknowledged_moves()
+
+    def finish(self):
+        """Play on to one more settlement, let the engine die for good, and check everything."""
+        self.start()
+        self.kill(MOMENTS[-1], ("engine",), 0)
+        daemon = self.running["daemon"]
+        self._wait(lambda: not watched_daemon.pins_left_on(self.folder, daemon.pid), "outputs off")
+        daemon.terminate()
+        daemon.join()
+        assert daemon.exitcode == 0
+        assert not watched_daemon.pins_left_on(self.folder, daemon.pid)
+        with Store(self.folder / "engine") as store:
+            assert store._rows("PRAGMA integrity_check") == [(b"ok",)]
+            assert not store.warnings
+            matches = [store.load(summary.id) for summary in store.summaries()]
+        assert all(saved.summary.winner is not None for saved in matches[1:]), "a match was dropped"
+        for saved in matches:
+            self._check_stakes(saved)
+        self._check_throws([entry for saved in matches for entry in saved.entries])
+        self.counts["matches finished"] = sum(s.summary.winner is not None for s in matches)
+
+    def _check_acknowledged_moves(self):
+        path = self.folder / "acknowledged"
+        acks = path.read_text().splitlines() if path.exists() else []
+        latest = {match: rest for match, *rest in map(json.loads, acks[self.checked_acks :])}
+        with Store(self.folder / "engine", read_only=True) as store:
+            for match_id, (revision, digest) in latest.items():
+                saved = store.load(match_id)
+                assert len(saved.entries) >= revision, "an acknowledged move is lost"
+                del saved.entries[revision:]
+                assert _digest(Table(store, saved)) == digest, "the match resumes differently"
+        self.checked_acks = len(acks)
+        self.counts["acknowledged"] = len(acks)
+
+    def _check_stakes(self, saved):
+        match = Match(saved.setup, saved.seed)
+        for entry in saved.entries:
+            pending, before = match.pending, match.round.view(None)
+            match.apply(entry)
+            if isinstance(entry, log.Fought):
+                owed = list(before.sizes)
+                if entry.report.loser:
+                    owed[pending.seats[entry.report.loser]] += pending.cards
+                    self.counts["stakes"] += 1
+                assert list(match.round.view(None).sizes) == owed, "a stake is charged wrongly"
+                assert (match.pending is None) == bool(entry.report.loser)
+
+    def _check_throws(self, entries):
+        asked = [entry.id for entry in entries if isinstance(entry, log.Asked)]
+        fought = [entry.report for entry in entries if isinstance(entry, log.Fought)]
+        assert sorted(asked) == sorted(report.id for report in fought), "an id is lost or doubled"
+        throws = watched_daemon.throws(self.folder)
+        thrown = dict(throws)
+        assert len(thrown) == len(throws), "cards were thrown twice for one id"
+        assert set(thrown) <= set(asked), "cards were thrown for an id that was not stored"
+        for report in fought:
+            if report.reason is None:
+                assert thrown.get(report.id) == (report.loser if report.thrown else None)
+            else:
+                assert report.reason == "interrupted"
+                self.counts["void"] += 1
+        assert self.counts["void"] <= self.counts["daemon"], "a verdict was lost with no cause"
+        self.counts["throws"] = len(throws)
+
+    def _wait(self, condition, what):
+        deadline = time.monotonic() + _PATIENCE_S
+        while True:
+            for name, process in self.running.items():
+                assert process.is_alive(), f"The {name} died by itself. {self._daemon_log()}"
+            if condition():
+                return
+            assert time.monotonic() < deadline, f"Stuck before {what}. {self._daemon_log()}"
+            time.sleep(0.002)
+
+    def _daemon_log(self):
+        return (self.folder / "daemon.log").read_text()[-2000:]
+
+    def _reach(self, moment):
+        if self.trap.value == MOMENTS.index(moment):
+            self.trap.value = _SPRUNG
+            while self.trap.value == _SPRUNG:
+                time.sleep(0.001)
+
+    def _daemon(self):
+        os.dup2(os.open(self.folder / "daemon.log", os.O_WRONLY | os.O_APPEND | os.O_CREAT), 2)
+        lights = {PINS.countdown_light: "countdown", PINS.go_light: "go"}
+
+        def before(output):
+            if output.throw:
+                self._reach("between verdict and throw")
+
+        def after(output):
+            if output.throw:
+                self._reach("between throw and report")
+            elif output.duel and output.on and output.pin in lights:
+                self._reach(lights[output.pin])
+
+        watched_daemon.run_daemon(self.folder, before, after)
+
+    def _engine(self):
+        acks = os.open(self.folder / "acknowledged", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        with Store(self.folder / "engine") as store:
+            self._trap_the_charge(store)
+            while True:
+                last = store.latest(_SETUP.origin)
+                if last is not None and last.winner is None:
+                    table = Table.resume(store, last.id)
+                else:
+                    table = Table.start(store, _SETUP, f"{self.seed}/{last and last.id}")
+                asyncio.run(self._play(table, acks))
+
+    def _trap_the_charge(self, store):
+        append = store.append
+
+        def at_commit(statement):
+            if statement == "COMMIT":
+                self._reach("inside the charge's transaction")
+
+        def trapped_append(saved, entry, *rest):
+            if not (isinstance(entry, log.Fought) and entry.report.loser):
+                append(saved, entry, *rest)
+                return
+            self._reach("between report and charge")
+            store._connection.set_trace_callback(at_commit)
+            append(saved, entry, *rest)
+            store._connection.set_trace_callback(None)
+            self._reach("between charge and acknowledgement")
+
+        store.append = trapped_append
+
+    async def _play(self, table, acks):
+        def acknowledge():
+            os.write(acks, json.dumps([table.id, table.revision, _digest(table)]).encode() + b"\n")
+
+        table.subscribe(acknowledge)
+        runner = Runner(table, Client(self.folder / "unit.sock"), Pace.instant())
+        async with asyncio.TaskGroup() as tasks:
+            running = tasks.create_task(runner.run())
+            async for _ in runner.changes():
+                if table.view(None).winner is not None:
+                    running.cancel()
+                    return
+
+
+def _digest(table):
+    hands = [table.view(seat).round for seat in range(len(_SETUP.players))]
+    return hashlib.sha256(msgspec.json.encode([table.view(None), hands])).hexdigest()
+
+
+def run_lane(seed, kills, first=0):
+    """Lanes take the list of blows from different `first` places, so few kills cover it."""
+    chance = Random(seed)
+    blows = list(itertools.product(MOMENTS, VICTIMS))
+    # In a long campaign a third of the kills fall at any time at all, also during start-up.
+    blows += [("any", victims) for victims in VICTIMS * 3]
+    plan = list(itertools.islice(itertools.cycle(blows), first, first + kills - 1))
+    chance.shuffle(plan)
+    with tempfile.TemporaryDirectory(prefix="soak-") as folder:
+        lane = Lane(Path(folder), seed)
+        try:
+            for moment, victims in plan:
+                lane.start()
+                lane.kill(moment, victims, chance.uniform(0, 0.8) ** 2)
+            lane.finish()
+        finally:
+            for process in lane.running.values():
+                process.kill()
+                process.join()
+    return lane.counts
+
+
+if __name__ == "__main__":
+    print(json.dumps(run_lane(*map(int, sys.argv[1:]))))
