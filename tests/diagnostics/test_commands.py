@@ -2,17 +2,15 @@
 
 import asyncio
 import json
-import os
 import signal
 import subprocess
-import sys
 import tempfile
-import termios
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from tests.diagnostics.terminal import UNIT, Terminal
 from tests.diagnostics.workshop import DEFAULTS
 from unit import Client, DuelRequest, State, StatusChanged, UnitError
 from unit.cli._main import main
@@ -23,7 +21,6 @@ from unit.diagnostics._session import borrow_pins
 from unit.diagnostics._terminal import run_stoppable
 from unit.mock import mock_daemon
 
-UNIT = [sys.executable, "-m", "unit"]
 CONFIG = """\
 backend = "mock"
 [launcher]
@@ -56,34 +53,6 @@ def daemon():
                 yield daemon
             finally:
                 run.terminate()
-
-
-class Terminal:
-    def __init__(self, *arguments):
-        self.ours, self.theirs = os.openpty()
-        ends = dict.fromkeys(["stdin", "stdout", "stderr"], self.theirs)
-        self.process = subprocess.Popen([*UNIT, *arguments], **ends)
-        self._unread = b""
-
-    def expect(self, words, then=""):
-        """Returns what came before the words. The suite's timeout ends a wait in vain."""
-        while words.encode() not in self._unread:
-            self._unread += os.read(self.ours, 4096)
-        before, _, self._unread = self._unread.partition(words.encode())
-        os.write(self.ours, then.encode())
-        return before.decode()
-
-    def echoes(self):
-        return bool(termios.tcgetattr(self.theirs)[3] & termios.ECHO)
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *error):
-        self.process.kill()
-        self.process.wait()
-        os.close(self.ours)
-        os.close(self.theirs)
 
 
 def test_calibrate_borrows_the_pins_and_saves_to_the_daemons_config(daemon):
