@@ -11,7 +11,8 @@ from hw import Complete, Edge, Fault, HardwareError, Lost, Options, probe_backen
 from hw.backends import _pigpio, _pigpio_address, _pigpio_commands
 from tests.hw.conformance import duel
 from tests.hw.rig import Change, eventually, lights, on_rig, opened, plan_for, press
-from tests.rigs.pigpio.pigpiod import PWM, SERVO, TICK, WRAP, WRITE, PigpioRig
+from tests.rigs.pigpio.pigpiod import PWM, SERVO, TICK, WRAP, WRITE
+from tests.rigs.pigpio.rig import PigpioRig
 from unit._protocol import Outcome, Side
 from unit.config._model import Pins
 

@@ -1,4 +1,4 @@
-"""A double of pigpiod on a loopback port, after pigpio.c version 79, and a rig around it.
+"""A double of pigpiod on a loopback port, after pigpio.c version 79.
 
 As in the real one, each connection has a thread, and an alert thread drains samples about every
 0.9 ms. Switches are worked at exact times, which stands for DMA sampling that no load disturbs.
@@ -8,7 +8,6 @@ Filters and pulses are recorded, and do not show in the samples.
 import heapq
 import itertools
 import math
-import os
 import socket
 import struct
 import threading
@@ -16,10 +15,8 @@ import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
-from unittest import mock
 
-from hw import Options, create_backend
-from tests.hw.rig import Pulses, Rig, eventually
+from tests.hw.rig import Pulses
 
 MESSAGE = struct.Struct("<IIII")
 REPORT = struct.Struct("<HHII")
@@ -286,35 +283,3 @@ class Pigpiod:
             if data:
                 with suppress(OSError):
                     notification.link.sendall(data)
-
-
-class PigpioRig(Rig):
-    gap_error_us = 5
-    pulse_error_us = 5
-
-    def __init__(self, **daemon_options):
-        self.daemon_options = daemon_options
-
-    async def __aenter__(self):
-        self.daemon = Pigpiod(**self.daemon_options)
-        self._environment = mock.patch.dict(os.environ, self.daemon.environment)
-        self._environment.start()
-        return self
-
-    async def __aexit__(self, *error):
-        self._environment.stop()
-        self.daemon.die()
-
-    def create(self):
-        return create_backend("pigpio", Options())
-
-    async def play(self, changes):
-        end_us = self.daemon.start_playing(changes) + changes[-1].after_us
-        await eventually(lambda: self.daemon.now_us() > end_us)
-
-    async def is_high(self, pin):
-        gpio = self.daemon.gpios[pin]
-        return gpio.level if gpio.output else None
-
-    async def pulses(self, pin):
-        return self.daemon.pulses(pin)

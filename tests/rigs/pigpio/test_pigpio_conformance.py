@@ -1,7 +1,7 @@
 import pytest
 
 from tests.hw.conformance import Conformance
-from tests.rigs.pigpio.pigpiod import PigpioRig
+from tests.rigs.pigpio.rig import PigpioRig
 
 
 class TestPigpio(Conformance):
