@@ -9,7 +9,6 @@ from engine.rules import (
     Card,
     Catch,
     Challenge,
-    Color,
     Draw,
     Move,
     Pass,
@@ -44,21 +43,21 @@ def choose_move(view: RoundView, bots: Sequence[int], rules: Rules, chance: Rand
             if chance.random() < _CHALLENGES * accused / 4:
                 return Challenge(seat)
         return Draw(seat)
-    threatened = view.sizes[(seat + view.direction) % len(view.sizes)] <= _NEARLY_OUT
-    colors = [card.color for card in view.hand]
-    card = max(view.playable, key=lambda card: _worth(card, colors, threatened))
-    if view.can_pass and card.color is None and len(colors) > 4 and min(view.sizes) > _NEARLY_OUT:
-        return Pass(seat)
-    uno = len(colors) == 2 and chance.random() >= _FORGETS_UNO
+    card = view.playable[0] if len(view.playable) == 1 else _best_card(view)
+    held = len(view.hand)
+    uno = held == 2 and chance.random() >= _FORGETS_UNO
     if card.color is not None:
         return Play(seat, card, uno=uno)
+    if view.can_pass and held > 4 and min(view.sizes) > _NEARLY_OUT:
+        return Pass(seat)
+    colors = [card.color for card in view.hand]
     color = max(COLORS, key=lambda color: colors.count(color) + chance.random())
     if card.face != WILD_SHOWDOWN:
         return Play(seat, card, color, uno=uno)
     rivals = (other for other in range(len(view.sizes)) if other != seat)
     leader = min(rivals, key=view.sizes.__getitem__)
     # Stake much when behind, and little when a loss would cost the lead.
-    count = rules.wild_showdown_max if view.sizes[leader] < len(colors) else 1
+    count = rules.wild_showdown_max if view.sizes[leader] < held else 1
     return Play(seat, card, color, leader, count, uno)
 
 
@@ -79,9 +78,15 @@ def _call(exposed: int, bots: Sequence[int], chance: Random) -> Move | None:
     return None
 
 
-def _worth(card: Card, colors: list[Color | None], threatened: bool) -> int:
+def _best_card(view: RoundView) -> Card:
     """Stop a neighbour who is nearly out; else stay in a long colour, shed points, keep wilds."""
-    attack = 1000 if threatened and (card.face in _ATTACKS or card.symbol) else 0
-    if card.color is None:
-        return attack - card.points
-    return attack + 10 * colors.count(card.color) + card.points
+    threatened = view.sizes[(view.turn + view.direction) % len(view.sizes)] <= _NEARLY_OUT
+    colors = [card.color for card in view.hand]
+    best, most = view.playable[0], -math.inf
+    for card in view.playable:
+        worth = 10 * colors.count(card.color) + card.points if card.color else -card.points
+        if threatened and (card.symbol or card.face in _ATTACKS):
+            worth += 1000
+        if worth > most:
+            best, most = card, worth
+    return best

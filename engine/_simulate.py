@@ -90,8 +90,7 @@ def _play_round(
     game: Round, rules: Rules, players: int, chance: Random, totals: Totals
 ) -> tuple[int, ...]:
     bots = range(players)
-    while (scores := game.scores()) is None:
-        view = game.view(game.turn)
+    while (view := game.view(game.turn)).winner is None:
         move = choose_move(view, bots, rules, chance)
         if move is None:
             assert view.showdown is not None
@@ -99,4 +98,4 @@ def _play_round(
             totals.showdowns += 1
         game.apply(move)
         totals.moves += 1
-    return scores
+    return game.scores() or ()

@@ -14,6 +14,7 @@ from engine.rules._views import Event, EventKind, RoundView, Showdown
 
 _HAND_SIZE = 7
 _PENALTIES = {DRAW_TWO: 2, WILD_DRAW_FOUR: 4}
+_ACTING = {*_PENALTIES, SKIP, REVERSE}
 _CATCH_PENALTY = 2
 _LOST_CHALLENGE_PENALTY = 2
 
@@ -138,7 +139,8 @@ class Round:
         if card.face == REVERSE:
             self._reverse(seat)
         neighbor = state.turn = state.after(seat)
-        self._act_on_next_player(card, answerable=bool(hand))
+        if card.face in _ACTING:
+            self._act_on_next_player(card, answerable=bool(hand))
 
         if play.opponent is not None and play.count is not None:
             self._begin_showdown(seat, play.opponent, play.count)

@@ -34,10 +34,6 @@ class State:
         self.winner: int | None = None
 
     @property
-    def in_play(self) -> bool:
-        return self.showdown is None and self.winner is None
-
-    @property
     def can_challenge(self) -> bool:
         return (
             self.penalty > 0
@@ -64,13 +60,13 @@ class State:
 
     def view(self, seat: int | None) -> RoundView:
         hand = [] if seat is None else self.hands[seat]
-        acting = seat == self.turn and self.in_play
-        sizes = list(map(len, self.hands))
+        acting = seat == self.turn and self.showdown is None and self.winner is None
+        sizes = tuple(map(len, self.hands))
         draw_pile = len(self.piles.draw)
         drawn = self.drawn
         if drawn is not None and not acting:
             # That the turn goes on after a draw would tell the others that the card fits.
-            sizes[self.turn] -= 1
+            sizes = tuple(size - (other == self.turn) for other, size in enumerate(sizes))
             draw_pile += 1
             drawn = None
         if self.winner is not None:
@@ -79,18 +75,20 @@ class State:
             phase = Phase.SHOWDOWN
         else:
             phase = Phase.TURN if drawn is None else Phase.DRAWN
+        # The first fields go by position: with over 15 keywords CPython takes a path that
+        # adds half to the cost of a view.
         return RoundView(
-            seat=seat,
-            hand=tuple(hand),
-            playable=tuple(self.fitting(hand)) if acting else (),
-            drawn=drawn,
-            sizes=tuple(sizes),
-            top=self.piles.discard[-1],
-            color=self.color,
-            direction=self.direction,
-            turn=self.turn,
-            phase=phase,
-            penalty=self.penalty,
+            seat,
+            tuple(hand),
+            tuple(self.fitting(hand)) if acting else (),
+            drawn,
+            sizes,
+            self.piles.discard[-1],
+            self.color,
+            self.direction,
+            self.turn,
+            phase,
+            self.penalty,
             can_draw=acting and drawn is None,
             can_pass=drawn is not None,
             can_challenge=acting and self.can_challenge,

@@ -48,7 +48,7 @@ class Event(Struct, frozen=True, gc=False):
     color: Color | None = None
 
 
-class RoundView(Struct, frozen=True, kw_only=True, gc=False):
+class RoundView(Struct, frozen=True, gc=False):
     """The round as one seat sees it, or, with `seat` None, as an onlooker does."""
 
     seat: int | None

@@ -83,11 +83,11 @@ class Runner:
             while True:
                 changed.clear()
                 step = next_bot_step(self._table, self._pace)
-                if step is None:
-                    await changed.wait()
-                    continue
-                await _wait(changed, step[0])
-                if not changed.is_set():
+                await _wait(changed, step[0] if step else None)
+                if changed.is_set():
+                    # Whoever made the change, it was saved.
+                    self._set_problem("store", None)
+                elif step:
                     await self._save(step[1])
 
     async def _fight_showdowns(self, unit: Client) -> None:
@@ -201,7 +201,6 @@ class Runner:
             self._set_problem("store", str(error))
             await asyncio.sleep(self._pace.retry_s)
             return False
-        self._set_problem("store", None)
         return True
 
     def _set_problem(self, source: str, problem: str | None) -> None:
@@ -252,7 +251,7 @@ def _delay(view: TableView, pace: Pace) -> float:
     return pace.think_s
 
 
-async def _wait(event: asyncio.Event, seconds: float) -> None:
+async def _wait(event: asyncio.Event, seconds: float | None) -> None:
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()

@@ -142,8 +142,10 @@ class GameScreen(Screen[None], inherit_bindings=False):
         else:
             self._show("prompt", Text(_prompts.turn_text(controls), "bold"))
         trouble = controls.notice or runner.problem
-        uno = _prompts.uno_text(controls)
-        self._show("notice", Text(trouble or uno, palette.ALARM if trouble else palette.GOLD))
+        hint = _prompts.uno_text(controls) or " ".join(
+            runner.status.warnings if runner.status else ()
+        )
+        self._show("notice", Text(trouble or hint, palette.ALARM if trouble else palette.GOLD))
         self._draw_hand()
         self._show("keys", _panels.keys(_prompts.key_hints(controls, paddles=self._on_keys)))
 

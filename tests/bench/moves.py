@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 PEERS_PYTHON = Path(os.environ.get("PEERS_PYTHON", ".build/peers/bin/python"))
-PAIRS = 7
+PAIRS = 15
 _OURS = "from engine._cli import main; main()"
 _RLCARD = """
 import json, random, sys, time
@@ -21,7 +21,7 @@ random.seed(int(sys.argv[1]))
 game, moves = UnoGame(num_players=4), 0
 game.np_random.seed(int(sys.argv[1]))
 began = time.perf_counter()
-while moves < 80_000:
+while moves < 45_000:
     state, _ = game.init_game()
     while not game.is_over():
         state, _ = game.step(random.choice(state["legal_actions"]))
@@ -38,7 +38,7 @@ def rate(*command):
 def main():
     if not PEERS_PYTHON.exists():
         sys.exit(f"{PEERS_PYTHON} is missing. Run make bench, or set PEERS_PYTHON.")
-    simulate = ["simulate", "--rules-only", "--json", "--players", "4", "--matches", "90"]
+    simulate = ["simulate", "--rules-only", "--json", "--players", "4", "--matches", "50"]
     pairs = [
         (
             rate(sys.executable, "-c", _OURS, *simulate, "--seed", str(seed)),
