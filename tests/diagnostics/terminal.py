@@ -23,8 +23,11 @@ class Terminal:
             assert select.select([self.ours], [], [], _PATIENCE_S)[0], self._unread.decode()
             self._unread += os.read(self.ours, 4096)
         before, _, self._unread = self._unread.partition(words.encode())
-        os.write(self.ours, then.encode())
+        self.type(then)
         return before.decode()
+
+    def type(self, keys):
+        os.write(self.ours, keys.encode())
 
     def echoes(self):
         return bool(termios.tcgetattr(self.theirs)[3] & termios.ECHO)

@@ -206,6 +206,15 @@ def test_a_maker_who_missed_the_cue_may_try_again():
     assert failures(selftest(MiswiredUnit(DEFAULTS), maker=Dawdler)) == []
 
 
+@pytest.mark.parametrize(("asked", "hit"), [PADDLES, PADDLES[::-1]])
+def test_one_pin_for_two_switches_is_not_taken_for_a_swap(asked, hit):
+    class OneSided(MiswiredUnit):
+        async def hit(self, part):
+            await super().hit(hit if part == asked else part)
+
+    assert failures(selftest(OneSided(DEFAULTS))) == [(label(asked), "shared_pin")]
+
+
 def test_outputs_are_tried_in_order_of_risk():
     unit = MiswiredUnit(DEFAULTS)
     selftest(unit)

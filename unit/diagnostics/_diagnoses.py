@@ -128,6 +128,14 @@ class Diagnoses:
             "If the jumpers for `fairness` are still in, take them out.",
         )
 
+    def shared_pin(self, part: Part, pin: int) -> Check:
+        return self._finding(
+            part,
+            "shared_pin",
+            f"It works {self._layout.pin_name(pin)}, and so does another switch.",
+            f"Move its wire to {self._place(part)}. If you pressed the wrong one, test again.",
+        )
+
     def long_bounce(self, part: Part, bounce: Bounce) -> Check:
         referee = self._layout.config.referee
         needs = {

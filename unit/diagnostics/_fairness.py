@@ -13,7 +13,7 @@ from unit._protocol import UnitError
 from unit.diagnostics._bench import Bench
 from unit.diagnostics._layout import PADDLES, Layout, label
 
-_ANSWER_S = 1.0
+_ANSWER_S = 3.0
 # No window is narrower than two of the quickest sampler's steps.
 _FINEST_TIE_US = 10
 _WIDEST_TIE_US = 100_000
@@ -63,7 +63,7 @@ def spare_pin(layout: Layout) -> int:
 
 def jumpers(layout: Layout, spare: int) -> str:
     return "\n".join(
-        f"  {layout.pin_name(spare)} -- 1 kΩ -- {layout.place(part)}, the {label(part)}'s pin"
+        f"  {layout.pin_name(spare)} -- 1 kΩ -- {layout.place(part)}, {label(part)}"
         for part in PADDLES
     )
 

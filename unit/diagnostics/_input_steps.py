@@ -13,7 +13,9 @@ from unit.diagnostics._switches import Recording, measure_bounce, move_as_one
 
 _LISTEN_S = 1.5
 _DONE = {ENTER: "done"}
-_HANDS_OFF = Question(Topic.READY, "Take your hands off the unit.", {ENTER: "begin"})
+_HANDS_OFF = Question(
+    Topic.READY, "Take your hands off the unit. Ctrl-C stops at any time.", {ENTER: "begin"}
+)
 _NOTHING_ARRIVED = Question(
     Topic.NOTHING_ARRIVED, "No press arrived.", {"a": "try again", ENTER: "I did press it"}
 )
@@ -46,7 +48,7 @@ async def check_inputs(steps: Steps, maker: Maker | None) -> None:
     steps.noisy_pins = noisy_pins
     if maker is None:
         return
-    working = not any(check.diagnosis in ("dead", "stuck") for check in steps.checks)
+    working = not any(check.diagnosis in ("dead", "stuck", "shared_pin") for check in steps.checks)
     for cause, question in _ABUSES.items():
         recordings = await steps.record(partial(maker.ask, question))
         name = cause.replace("_", " ")
@@ -60,10 +62,12 @@ async def check_inputs(steps: Steps, maker: Maker | None) -> None:
 
 async def _check_presses(steps: Steps, maker: Maker, noisy_pins: set[int]) -> None:
     presses = {part: await _record_presses(steps, maker, part) for part in BUTTONS}
+    planned = steps.layout.pins
+    pressed = {part: _pressed_pin(presses[part], planned[part]) for part in BUTTONS}
     found: dict[Part, int] = {}
-    for part, recordings in presses.items():
-        pin = _pressed_pin(recordings, steps.layout.pins[part])
-        if pin is not None and pin not in found.values():
+    # If two switches work one pin, it goes to the one that belongs there.
+    for part in sorted(BUTTONS, key=lambda part: pressed[part] != planned[part]):
+        if (pin := pressed[part]) is not None and pin not in found.values():
             found[part] = pin
     if swapped := steps.diagnoses.learn_places(found, BUTTONS):
         steps.add(swapped)
@@ -72,13 +76,14 @@ async def _check_presses(steps: Steps, maker: Maker, noisy_pins: set[int]) -> No
     for part, recordings in presses.items():
         pin = steps.diagnoses.pin_of(part)
         others = {other: seen for other, seen in recordings.items() if other != pin}
-        twin = _twin(others, recordings[pin] if part in found else None)
-        if twin is not None:
+        if (worked := pressed[part]) is None:
+            steps.add(steps.diagnoses.silent_switch(part, recordings[pin].began))
+        elif part not in found:
+            steps.add(steps.diagnoses.shared_pin(part, worked))
+        elif (twin := _twin(others, recordings[pin])) is not None:
             if not {pin, twin} <= joined:
                 steps.add(steps.diagnoses.joined(part, twin))
             joined |= {pin, twin}
-        elif part not in found:
-            steps.add(steps.diagnoses.silent_switch(part, recordings[pin].began))
         else:
             for check in _judge_switch(steps, part, recordings[pin], pin in noisy_pins):
                 steps.add(check)
@@ -108,10 +113,8 @@ def _pressed_pin(recordings: Recordings, planned: int) -> int | None:
     return planned if move_as_one(recordings[pin], recordings[planned]) else pin
 
 
-def _twin(others: Recordings, own: Recording | None) -> int | None:
-    """Another input that this switch works. With no input of its own, any that it held."""
-    held = {pin: seen for pin, seen in others.items() if seen.holds_us()}
-    return next((pin for pin, seen in held.items() if own is None or move_as_one(own, seen)), None)
+def _twin(others: Recordings, own: Recording) -> int | None:
+    return next((pin for pin, other in others.items() if move_as_one(own, other)), None)
 
 
 def _judge_switch(steps: Steps, part: Part, recording: Recording, noisy: bool) -> list[Check]:

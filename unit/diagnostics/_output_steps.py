@@ -80,6 +80,9 @@ async def _identify_lights(steps: Steps, maker: Maker, fitted: list[Part]) -> No
             break
         lit.append(LIGHT_KEYS[key])
         del choices[key]
+        if lit[-1] in found:
+            # It is inverted, so this puts it out.
+            steps.bench.backend.write(found[lit[-1]], True)
     for part in fitted:
         if part not in found:
             steps.add(steps.diagnoses.dead_light(part, part in lit))

@@ -43,4 +43,4 @@ def command(
         raise UnitError(
             f"{path}: cannot be written ({error.strerror}). Name a file in your home folder."
         ) from None
-    click.echo(f"Wrote {path}. It is plain text: read it, then attach it to your bug report.")
+    click.echo(f"Wrote {path}\nIt is plain text: read it, then attach it to your bug report.")

@@ -80,6 +80,6 @@ def _is_timed_late(press: Sequence[Edge], rest: bool, settings: Settings) -> boo
 def move_as_one(first: Recording, second: Recording) -> bool:
     """Whether two inputs follow each other more closely than two switches could."""
     ours, theirs = first.transitions(), second.transitions()
-    return len(ours) == len(theirs) and all(
+    return 0 < len(ours) == len(theirs) and all(
         abs(a[0].at_us - b[0].at_us) < 2_000 for a, b in zip(ours, theirs, strict=True)
     )
