@@ -30,6 +30,10 @@ class Launcher:
         self._backend = backend
         self._pin = pin
         self._config = config
+        self._throws = {
+            Side.LEFT: self._plan_throw(config.left_us),
+            Side.RIGHT: self._plan_throw(config.right_us),
+        }
         self._timer: asyncio.TimerHandle | None = None
         self._pulsing = False
         self._homed = False
@@ -47,8 +51,12 @@ class Launcher:
         """Throw now and ease back. False, and no movement, while moving or cooling down."""
         if not self.ready:
             return False
+        self._run(self._throws[toward])
+        self._homed = True
+        return True
+
+    def _plan_throw(self, throw_us: int) -> list[_Step]:
         config = self._config
-        throw_us = config.left_us if toward is Side.LEFT else config.right_us
         frames = max(1, round(config.return_ms / 1000 / _FRAME_S))
         # The last quarter of the return is spent at rest, for the servo to catch up.
         moving = max(1, frames * 3 // 4)
@@ -57,9 +65,7 @@ class Launcher:
             (throw_us + travel_us * min(frame, moving) // moving, _FRAME_S)
             for frame in range(1, frames + 1)
         ]
-        self._run([(throw_us, config.hold_ms / 1000), *ease, (0, config.cooldown_ms / 1000)])
-        self._homed = True
-        return True
+        return [(throw_us, config.hold_ms / 1000), *ease, (0, config.cooldown_ms / 1000)]
 
     def home(self) -> None:
         """Ease to rest, unless the tray is known to be there."""

@@ -1,8 +1,13 @@
 """The `press` method: a finger for the mock backend."""
 
+from typing import TYPE_CHECKING, cast
+
 from unit._protocol import Button, UnitError
 from unit.daemon._controller import Controller
 from unit.daemon._timer_button import QUIET_US
+
+if TYPE_CHECKING:
+    from hw.mock import MockBackend
 
 _HOLD_US = 30_000
 
@@ -13,16 +18,16 @@ class MockButtons:
         self._timer_free_us = 0
 
     def press(self, button: Button) -> None:
-        status, panel = self._controller.status(), self._controller.panel
-        if status.backend != "mock":
+        panel = self._controller.panel
+        if panel is None or panel.name != "mock":
+            status = self._controller.status()
             raise UnitError(
-                f"press works only on the mock backend, and this unit runs on {status.backend}. "
-                "Press the real button."
+                f"The unit has no buttons in state {status.state}. Wait for idle."
+                if status.backend == "mock"
+                else f"press works only on the mock backend, and this unit runs on "
+                f"{status.backend}. Press the real button."
             )
-        from hw.mock import MockBackend
-
-        if panel is None or not isinstance(backend := panel.backend, MockBackend):
-            raise UnitError(f"The unit has no buttons in state {status.state}. Wait for idle.")
+        backend = cast("MockBackend", panel.backend)
         at_us = max(backend.now_us(), panel.complete_us + 1)
         if button == "timer":
             # A program can press faster than a switch bounces, and each press is to count.

@@ -14,6 +14,7 @@ from unit.config._load import load_config
 from unit.daemon import _systemd
 from unit.daemon._controller import Controller, Host, Setup
 from unit.daemon._log import log_to_stderr
+from unit.daemon._loop import new_loop
 from unit.daemon._server import claim_socket, serve
 from unit.daemon._store import DiskStore
 from unit.daemon._wiring import Wiring, last_wiring, remember_wiring, show_fault
@@ -32,8 +33,14 @@ class Service:
         self._state_dir = state_dir.absolute()
 
     def run(self) -> None:
-        with log_to_stderr(), claim_socket(self._socket_path) as listener:
-            asyncio.run(self._start(listener))
+        # The service and its maker's own runs share files, through their group.
+        os.umask(0o007)
+        with (
+            log_to_stderr(),
+            claim_socket(self._socket_path) as listener,
+            asyncio.Runner(loop_factory=new_loop) as runner,
+        ):
+            runner.run(self._start(listener))
 
     async def _start(self, listener: socket.socket) -> None:
         setup = None
