@@ -17,8 +17,12 @@ _COLUMNS = ("time_us", "signal", "level")
 _SIGNALS = ("countdown", "go", "left", "right", "void", "end")
 _LEVELS = {"0": False, "1": True, "false": False, "true": True}
 _SETTING = re.compile(r"#\s*(\w+)\s*=(.*)")
-# A spreadsheet may add ".0". It may also round to "3.2E+06", which must not pass.
-_WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0+)?")
+# "214,000" is neither of these two: it may be 214 or 214000.
+_PLAIN = re.compile(r"([+-]?[0-9]{1,18})(?:[.,](?!000\Z)0+)?")
+_GROUPED = re.compile(r"[+-]?[0-9]{1,3}(?:(?:[.,][0-9]{3}){2,5}|(?:[\s'][0-9]{3}){1,5})")
+_EXPONENT = re.compile(r"([+-]?[0-9])(?:[.,]([0-9]{1,30}))?e\+?(0?[0-9]|1[0-7])")
+# How a spreadsheet shows a number that it has rounded. A win could read as a tie.
+_ROUNDED = re.compile(r"[1-9][.,][0-9]{1,2}E\+[0-9]+")
 _PADDING = ' \t\xa0\ufeff",;'
 
 
@@ -65,8 +69,11 @@ def parse_trace(text: str, source: str = "trace") -> Trace:
                 settings |= _parse_setting(bare)
             elif bare and bare != "sep=":
                 cells = _split(line)
-                if set(_COLUMNS) <= set(cells):
-                    columns = cells
+                names = ["_".join(re.findall(r"\w+", cell)) for cell in cells]
+                if set(_COLUMNS) <= set(names):
+                    columns = names
+                elif rounded := _ROUNDED.search(line):
+                    raise ValueError(f"time_us is {quoted(rounded[0])}: rounded. Save all digits.")
                 else:
                     rows.append(_parse_row(cells, columns))
         except ValueError as error:
@@ -85,18 +92,30 @@ def _split(line: str) -> list[str]:
     return [cell.strip(" \t\xa0\ufeff") for cell in map(str.lower, cells)]
 
 
+def _whole_number(text: str) -> int | None:
+    if plain := _PLAIN.fullmatch(text):
+        return int(plain[1])
+    if _GROUPED.fullmatch(text):
+        return int(re.sub(r"[.,'\s]", "", text))
+    if power := _EXPONENT.fullmatch(text):
+        fraction, places = (power[2] or "").rstrip("0"), int(power[3])
+        if len(fraction) <= places:
+            return int(power[1] + fraction.ljust(places, "0"))
+    return None
+
+
 def _parse_setting(comment: str) -> dict[str, int]:
     match = _SETTING.match(comment)
     if not match or match[1] not in (*Settings.__struct_fields__, "version"):
         return {}
     name, text = match[1], match[2].strip()
-    number = _WHOLE_NUMBER.fullmatch(text)
-    if not number or int(number[1]) < 0:
+    number = _whole_number(text)
+    if number is None or number < 0:
         raise ValueError(f"{name} is {quoted(text)}, but must be a whole number, 0 or more.")
     if name != "version":
-        return {name: int(number[1])}
-    if int(number[1]) > FORMAT_VERSION:
-        raise ValueError(f"format version {number[1]} needs a newer showdown-unit. Upgrade it.")
+        return {name: number}
+    if number > FORMAT_VERSION:
+        raise ValueError(f"format version {number} needs a newer showdown-unit. Upgrade it.")
     return {}
 
 
@@ -107,14 +126,13 @@ def _parse_row(cells: list[str], columns: list[str]) -> _Row:
             f"{quoted(','.join(cells))} does not fit the columns {','.join(_COLUMNS)}."
         )
     time, signal, level = (named[column] for column in _COLUMNS)
-    number = _WHOLE_NUMBER.fullmatch(time)
-    if not number:
+    if (at_us := _whole_number(time)) is None:
         raise ValueError(f"time_us is {quoted(time)}, but must be whole microseconds, in digits.")
     if signal not in _SIGNALS:
         raise ValueError(f"signal is {quoted(signal)}, but must be one of {', '.join(_SIGNALS)}.")
     if (pressed := _LEVELS.get(level.removesuffix(".0"))) is None:
         raise ValueError(f"level is {quoted(level)}, but must be 1 (pressed or lit) or 0.")
-    return _Row(int(number[1]), signal, pressed)
+    return _Row(at_us, signal, pressed)
 
 
 def _assemble(rows: list[_Row], settings: Settings) -> Trace:

@@ -44,7 +44,7 @@ def test_ways_to_write_a_pin(pin):
 
 
 def test_a_config_reads_however_it_was_saved(tmp_path):
-    text = 'Backend = "Mock"\r\n\r\n[Buzzer]\r\nKIND = "Active"\r\n'
+    text = 'Backend = "Mock"\r\n\r\n[Buzzer]\r\nKIND =\xa0"Active"\r\n'
     for encoding in ("utf-8-sig", "utf-16"):
         (tmp_path / "unit.toml").write_bytes(text.encode(encoding))
         config = load_config(tmp_path / "unit.toml")

@@ -51,6 +51,16 @@ def test_a_trace_reads_however_it_was_saved(tmp_path, saved):
     assert (verdict["winner"], verdict["reaction_us"]) == ("left", {"left": 1100, "right": 1150})
 
 
+@pytest.mark.parametrize(
+    "time",
+    ["3214300.0", '"3,214,300"', "3.214.300", "3\xa0214\xa0300", "3.2143e+06", "3.214300E+06"],
+)
+def test_ways_to_write_a_time(time):
+    trace = parse_trace(f"Time (us),Signal,Level\n0e+00,go,1\n{time},left,1")
+
+    assert judge(trace).reaction_us["left"] == 3_214_300
+
+
 def test_the_option_overrides_the_files_tie_window(tmp_path):
     assert judged(tmp_path, CLOSE).stdout.startswith("Tie")
     assert judged(tmp_path, CLOSE, "--tie-us", 49).stdout.startswith("Left wins")
@@ -60,6 +70,8 @@ def test_the_option_overrides_the_files_tie_window(tmp_path):
     ("data", "cause"),
     [
         (CLOSE + "3.2E+06,left,0", "line 7: time_us is '3.2e+06'"),
+        (CLOSE + '"214,000",left,0', "line 7: time_us is '214,000'"),
+        (CLOSE + "3.0005e+03,left,0", "line 7: time_us is '3.0005e+03'"),
         (CLOSE + "3000,middle,0", "line 7: signal is 'middle'"),
         (CLOSE + "3000,left,2", "line 7: level is '2'"),
         (CLOSE + "3000,left", "line 7: '3000,left' does not fit"),

@@ -57,7 +57,8 @@ def parse_config(text: str, source: str = "config") -> Config:
 
 def _parse_toml(text: str, source: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        # Text pasted from a web page brings no-break spaces.
+        return tomllib.loads(text.replace("\xa0", " "))
     except (RecursionError, ValueError) as error:
         cause = "nested too deeply" if isinstance(error, RecursionError) else str(error)[:200]
     if place := re.search(r"at line (\d+)", cause):
