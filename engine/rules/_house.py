@@ -22,7 +22,7 @@ HOUSE_RULES = {
     ),
     "draw_four_challenge": (
         "Challenge a Draw Four",
-        "If its player held the colour, they draw the four. If not, you draw six.",
+        "If its player held the colour, they draw 4. If not, you draw 6.",
     ),
     "two_player_reverse_skips": ("Reverse skips", "With two players, Reverse acts as Skip."),
     "first_card_acts": (
