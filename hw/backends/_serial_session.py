@@ -18,6 +18,8 @@ _HEARTBEAT_S = 0.2
 _RETRY_S = 0.02
 _SILENCE_S = 1.5
 _LATEST_SERVO_S = 0.2
+# For a long wire to charge.
+_PULL_UP_US = 500
 # The board buffers 21 frames. The rest of that room is for polls.
 _WINDOW = 12
 _BACKLOG = 1024
@@ -61,8 +63,8 @@ class Session:
 
     @property
     def settled(self) -> bool:
-        """Whether every order so far has been carried out."""
-        return not self._orders
+        """Whether the pins are claimed, and `levels` were read after that."""
+        return not self._orders and self._wanted_us is None
 
     def write(self, pin: int, on: bool, now_s: float) -> None:
         self._order(Command.WRITE, pin, now_s, on, b=on)
@@ -151,7 +153,9 @@ class Session:
 
         self._orders_sent = max(0, self._orders_sent - carried_out)
         for order in [self._orders.popleft() for _ in range(carried_out)]:
-            if order.level is not None:
+            if order.level is None:
+                self._wanted_us = at_us + _PULL_UP_US
+            else:
                 yield Edge(order.frame.a, at_us if whole else previous_us, order.level)
         for line, bit in self._inputs:
             level = bool(report.a & bit) != line.active_low
@@ -173,7 +177,6 @@ class Session:
 
 
 def _roles(plan: PinPlan) -> Iterator[tuple[int, Role]]:
-    # Inputs come first, so that their pull-ups have settled by the last claim's report.
     for line in plan.inputs:
         yield line.pin, Role.INPUT
     for line in plan.outputs:

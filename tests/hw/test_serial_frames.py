@@ -66,7 +66,9 @@ class Line:
     def __init__(self, at_us=1000):
         self.session = Session(plan_for(PINS), 0)
         self.session.outgoing(0)
+        self.hear(Report.MARK, 0, at_us - 600)
         self.hear(Report.MARK, 0, at_us)
+        assert self.session.settled
 
     def hear(self, kind, sequence, at_us, levels=ALL_UP, done=CLAIMS, now_s=0):
         return list(self.session.receive([Frame(kind, sequence, levels, done, at_us)], now_s))

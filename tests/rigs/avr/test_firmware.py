@@ -9,7 +9,7 @@ import pytest
 import serial
 from msgspec.structs import replace
 
-from hw import Edge, Fault, HardwareError, Lost
+from hw import Edge, Fault, HardwareError, Lost, PinPlan
 from hw.backends._serial_frames import (
     BAUD,
     FRAME_SIZE,
@@ -151,6 +151,14 @@ async def test_servo_pulses_are_whole_and_within_limits_whenever_they_are_change
 
 
 @on_rig
+async def test_buttons_are_first_read_with_their_pull_ups_on_even_with_no_outputs(rig):
+    await rig.play([Change(0, RIGHT, True)])
+
+    async with opened(rig, PinPlan(inputs=plan_for(PINS).inputs)) as unit:
+        assert unit.levels == {LEFT: False, RIGHT: True, PINS.timer_button: False}
+
+
+@on_rig
 async def test_opening_and_closing_never_turn_anything_on(rig):
     for _ in range(2):
         async with opened(rig, plan_for(PINS, inverted={PINS.go_light})):
@@ -232,9 +240,20 @@ async def test_junk_and_damaged_frames_move_nothing_and_the_firmware_carries_on(
 
 
 @on_rig
+async def test_a_repeated_command_and_one_that_follows_a_gap_are_not_carried_out(rig):
+    claim = Frame(Command.CLAIM, 0, PINS.go_light, Role.OUTPUT)
+    on, off = (Frame(Command.WRITE, n, PINS.go_light, level) for n, level in ((1, 1), (2, 0)))
+    with bare_host(rig) as host:
+        host.send(claim, on, off, on, replace(on, sequence=4), Frame(Command.POLL, 5))
+        assert host.expect(Report.MISSED).b == 3
+
+    assert await rig.is_high(PINS.go_light) is False
+
+
+@on_rig
 async def test_a_damaged_command_is_sent_again_and_carried_out_once(rig):
     async with opened(rig) as unit:
-        await rig.ask(f"spoil 0 {3 * FRAME_SIZE}")
+        rig.board.ask(f"spoil 0 {FRAME_SIZE}")
         for on in (True, False, True):
             unit.backend.write(PINS.go_light, on)
         await unit.until(lambda: len(unit.edges(PINS.go_light)) == 3)
