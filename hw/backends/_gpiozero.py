@@ -133,7 +133,8 @@ class _LgpioDriver(_FactoryDriver):
         except ImportError:
             raise UnavailableError(
                 "gpiozero's lgpio factory needs the lgpio library",
-                f"Run `{pip_command('install lgpio~=0.2')}`, or use --backend gpiod.",
+                "Use --backend gpiod. Or run `sudo apt install python3-lgpio` for the installed "
+                f"unit, `{pip_command('install lgpio~=0.2')}` for any other.",
             ) from None
         except OSError as error:
             raise UnavailableError(

@@ -5,10 +5,9 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 from hw._interface import Complete, Edge, Emit, Event, Fault, HardwareError, Lost, Options, PinPlan
-from hw.backends._board import ROOT, UnavailableError, busy_lines, reserved
+from hw.backends._board import UnavailableError, busy_lines, reserved
 from hw.backends._driver import Driver, Gap, Pulser
 from hw.backends._kernel_pwm import find_channels
 from hw.backends._switch import Switch
@@ -19,11 +18,10 @@ _PULL_UP_S = 0.002
 
 
 class LocalBackend:
-    def __init__(self, driver: Driver, options: Options, root: Path = ROOT) -> None:
+    def __init__(self, driver: Driver, options: Options) -> None:
         self.timing = driver.timing
         self._driver = driver
         self._options = options
-        self._root = root
         self._on_close = ExitStack()
         self._claimed = False
         self._emit: Emit | None = None
@@ -90,7 +88,7 @@ class LocalBackend:
             _log.warning("Not every pin could be turned off and freed: %s", error)
 
     async def _open_kernel_pwm(self, pins: PinPlan) -> None:
-        for pin, channel in find_channels(pins.pwm_pins, self._root).items():
+        for pin, channel in find_channels(pins.pwm_pins).items():
             await channel.open()
             self._pulsers[pin] = channel
             self._on_close.callback(channel.close)
@@ -106,7 +104,7 @@ class LocalBackend:
             )
 
     def _explain(self, error: Exception, pins: Iterable[int]) -> HardwareError:
-        if busy := busy_lines(self._options, pins, self._root):
+        if busy := busy_lines(self._options, pins):
             return UnavailableError(
                 ", ".join(f"GPIO {pin} is held by {holder!r}" for pin, holder in busy.items()),
                 "Stop that program or remove its overlay, or move the part to a free pin.",

@@ -29,8 +29,9 @@ from hw.backends._driver import (
 from hw.backends._local import LocalBackend
 
 _USE_RPI_LGPIO = (
-    f"Use --backend gpiod. Or replace the library: `{pip_command('uninstall RPi.GPIO')}`, "
-    f"then `{pip_command('install rpi-lgpio')}`."
+    "Use --backend gpiod. Or put rpi-lgpio in its place: `sudo apt install python3-rpi-lgpio` "
+    f"for the installed unit; for any other, `{pip_command('uninstall RPi.GPIO')}`, then "
+    f"`{pip_command('install rpi-lgpio')}`."
 )
 
 
@@ -40,7 +41,8 @@ def load_library() -> Any:
     except ImportError:
         raise UnavailableError(
             "neither rpi-lgpio nor RPi.GPIO is installed",
-            f"On a Pi, run `{pip_command('install rpi-lgpio')}`.",
+            "On a Pi, run `sudo apt install python3-rpi-lgpio` for the installed unit, "
+            f"`{pip_command('install rpi-lgpio')}` for any other.",
         ) from None
     except (RuntimeError, OSError) as error:
         raise UnavailableError(

@@ -91,7 +91,9 @@ class Conformance:
     async def test_scenario_5_a_spike_on_both_paddles_is_no_foul(self, rig, side):
         spikes = [change for each in Side for change in press(paddle(rig, each), hold_us=20)]
         async with opened(rig) as unit:
-            verdict = await duel(unit, early=spikes, in_time=press(paddle(rig, side), 0))
+            # Any sooner after the spike, and the referee would take that for the press's bounce.
+            later = press(paddle(rig, side), 15_000)
+            verdict = await duel(unit, early=spikes, in_time=later)
 
         assert (verdict.outcome, verdict.winner) == (Outcome.WIN, side)
 

@@ -2,8 +2,9 @@
 
 import asyncio
 import inspect
+import socket
 from collections.abc import Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from typing import NamedTuple
 
 from hw import Backend, Complete, Edge, Fault, Line, Lost, PinPlan
@@ -15,7 +16,7 @@ PATIENCE_S = 20
 
 
 class Change(NamedTuple):
-    """A switch to ground closes or opens, this long after the first change of a `play`."""
+    """A switch to ground closes or opens, this long after the start of a `play`."""
 
     after_us: int
     pin: int
@@ -204,3 +205,13 @@ def on_rig(test):
     # Not functools.wraps: pytest-asyncio would look through it and run the test on its own loop.
     run.__name__, run.__signature__ = test.__name__, inspect.signature(test)
     return run
+
+
+@contextmanager
+def no_pigpiod(monkeypatch):
+    """Point the pigpio backend at a port of our own, on which nothing listens."""
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("PIGPIO_ADDR", "127.0.0.1")
+        monkeypatch.setenv("PIGPIO_PORT", str(unheard.getsockname()[1]))
+        yield

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Usage: build-kernel.sh OUT. Leaves OUT/vmlinuz and OUT/modules; installs nothing on the host.
+# Usage: build-kernel.sh OUT. Installs nothing on the host. Leaves OUT/vmlinuz, the modules that the
+# guest boots with in OUT/modules, and all the others in OUT/lib/modules.
 # Debian builds its kernels without gpio-sim, so the driver is compiled from Debian's own source,
 # for whichever release the installed headers belong to.
 set -eu
@@ -52,3 +53,5 @@ for module in $(modprobe -d image -S "$release" --show-depends -a \
     cp "$module" "$out/modules/$number-$(basename "$module")"
     number=$((number + 1))
 done
+mkdir "$out/lib"
+mv image/lib/modules "$out/lib/"

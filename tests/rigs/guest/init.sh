@@ -24,6 +24,8 @@ mount -t tracefs trace sys/kernel/tracing
 ln -s /proc/self/fd dev/fd
 mkdir -p dev/shm && mount -t tmpfs shm dev/shm
 
+ip link set lo up
+
 share job job
 checkout=$(cat job/checkout)
 share checkout ".$checkout" ,ro,cache=loose

@@ -35,6 +35,8 @@ step() {
 
 build_kernel() { "$here/build-kernel.sh" "$out/kernel"; }
 
+build_hog() { gcc -O1 -o "$out/hog" "$here/hog.c"; }
+
 build_initrd() {
     tree=$(mktemp -d)
     chmod 755 "$tree"
@@ -65,5 +67,6 @@ build_venv() {
 }
 
 step kernel "$here/build-kernel.sh" "$here/pwm-sim.c"
+step hog "$here/hog.c"
 step initrd "$here/install.sh" "$here/init.sh" "$out/kernel.done"
 step venv pyproject.toml requirements.lock

@@ -1,0 +1,136 @@
+"""The guest's half of fairness_on_guest. Prints each row as a line of JSON."""
+
+import asyncio
+import json
+import os
+import queue
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from tests.bench.fairness_score import Duel, Row, named_by, schedule
+from tests.hw.rig import press
+from tests.rigs.guest.daemon import QUICK, running_daemon
+from tests.rigs.guest.hands import Hands
+from tests.rigs.guest.machine import BUILD
+from unit import DuelRequest, new_duel_id
+
+LEFT, RIGHT, GO = 23, 24, 27
+HOLD_US = 100_000
+HOGS_A_CORE = 4
+
+
+@contextmanager
+def under(load):
+    with ExitStack() as stack:
+        for _ in range(HOGS_A_CORE * os.cpu_count() if load == "busy" else 0):
+            hog = stack.enter_context(subprocess.Popen([BUILD / "hog"]))
+            stack.callback(hog.kill)
+        yield
+
+
+def fight(hands, presses, referee):
+    """`referee` lights go and names the winner."""
+    changes = sorted(
+        press(LEFT, presses.left_us, HOLD_US) + press(RIGHT, presses.right_us, HOLD_US),
+        key=lambda change: (change.after_us, (change.pin == LEFT) != presses.left_leads),
+    )
+    hands.start(changes, once_lit=GO)
+    named = referee()
+    made = zip(changes, hands.finish(), strict=True)
+    closed_us = {change.pin: at_us for change, at_us in made if change.closed}
+    return Duel(closed_us[RIGHT] - closed_us[LEFT], named)
+
+
+def rows_of(contender, tie_us, referee, hands, duels):
+    for seed, load in enumerate(("idle", "busy")):
+        with under(load):
+            fought = [fight(hands, presses, referee) for presses in schedule(duels, seed)]
+        yield Row(contender, load, tie_us, fought)
+
+
+def daemon_rows(backend, hands, duels):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running_daemon(Path(folder), backend, QUICK) as daemon,
+        asyncio.Runner() as runner,
+    ):
+
+        def referee():
+            request = DuelRequest(id=new_duel_id(), start=True)
+            report = runner.run(daemon.client.duel(request))
+            if report.detail or report.flags:
+                print(backend, report.detail, *report.flags, file=sys.stderr)
+            runner.run(daemon.client.safe())  # go must be dark before the hands look for it
+            return named_by(report)
+
+        tie_us = runner.run(daemon.client.status()).tie_us
+        yield from rows_of(backend, tie_us, referee, hands, duels)
+
+
+def polling(buttons, go, nap_s=0):
+    go.on()
+    deadline = time.monotonic() + 5
+    while time.monotonic() < deadline:
+        for side, button in buttons.items():
+            if button.is_pressed:
+                return side
+        if nap_s:
+            time.sleep(nap_s)
+    return "void"
+
+
+def polling_with_naps(buttons, go):
+    return polling(buttons, go, nap_s=0.01)
+
+
+def first_callback(buttons, go):
+    pressed = queue.SimpleQueue()
+    for side, button in buttons.items():
+        button.when_pressed = lambda side=side: pressed.put(side)
+    go.on()
+    try:
+        return pressed.get(timeout=5)
+    except queue.Empty:
+        return "void"
+
+
+RECIPES = {
+    "`is_pressed` loop": polling,
+    "`is_pressed` loop, 10 ms sleep": polling_with_naps,
+    "`when_pressed`": first_callback,
+}
+
+
+def recipe_rows(name, hands, duels):
+    from gpiozero import LED, Button
+
+    with Button(LEFT) as left, Button(RIGHT) as right, LED(GO) as go:
+
+        def referee():
+            time.sleep(0.25)  # as long a rest as the daemon takes, for the last releases to land
+            try:
+                return RECIPES[name]({"left": left, "right": right}, go)
+            finally:
+                go.off()
+
+        yield from rows_of(name, None, referee, hands, duels)
+
+
+def main(duels):
+    os.environ |= {"RPI_LGPIO_REVISION": "c03114", "GPIOZERO_PIN_FACTORY": "lgpio"}
+    with Hands() as hands:
+        for backend in ("gpiod", "gpiozero", "rpigpio"):
+            for row in daemon_rows(backend, hands, duels):
+                print(json.dumps(row), flush=True)
+        os.chdir(tempfile.gettempdir())  # for lgpio's FIFO
+        for name in RECIPES:
+            for row in recipe_rows(name, hands, duels):
+                print(json.dumps(row), flush=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

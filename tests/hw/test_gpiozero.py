@@ -1,0 +1,178 @@
+"""The gpiozero backend on its mock pins, and through it all that the Pi's backends share."""
+
+import asyncio
+
+import pytest
+
+from hw import Edge, Fault, HardwareError, Lost, Options, create_backend, probe_backend
+from tests.hw.conformance import Conformance
+from tests.hw.gpiozero_rig import MockFactoryRig
+from tests.hw.rig import Change, on_rig, opened, plan_for, press
+
+LEFT, RIGHT, TIMER, GO = 23, 24, 25, 27
+
+
+@pytest.fixture
+def rig(monkeypatch):
+    return MockFactoryRig(monkeypatch)
+
+
+def chatter(pin, edges, apart_us=50):
+    return [Change(n * apart_us, pin, n % 2 == 0) for n in range(edges)]
+
+
+def levels(unit, pin):
+    return [edge.level for edge in unit.edges(pin)]
+
+
+class TestOnMockFactory(Conformance):
+    pass
+
+
+@on_rig
+async def test_scenario_4_a_release_with_no_edge_is_recovered_from_the_level(rig):
+    async with opened(rig, trouble_expected=True) as unit:
+        await unit.play(Change(0, TIMER, True))
+        await asyncio.sleep(3)
+        rig.pin[TIMER].edges = "none"
+        await rig.play([Change(0, TIMER, False)])
+        await asyncio.sleep(1.1)
+
+    assert levels(unit, TIMER) == [True, False]
+    assert unit.of_kind(Lost) == [Lost("an edge on GPIO 25 never came")]
+
+
+@on_rig
+async def test_an_edge_that_is_on_its_way_is_not_taken_for_a_lost_one(rig):
+    async with opened(rig) as unit:
+        await rig.play(press(TIMER, hold_us=10_000))
+        pin = rig.pin[TIMER]
+        deliver, loop = pin.when_changed, asyncio.get_running_loop()
+        pin.when_changed = slowly = lambda *edge: loop.call_later(0.015, deliver, *edge)
+        for _ in range(40):
+            await rig.play(press(TIMER, 70_000, hold_us=73_000))
+        await asyncio.sleep(1)
+        del slowly
+
+    assert levels(unit, TIMER) == [True, False] * 41
+
+
+@on_rig
+async def test_nothing_is_scheduled_at_rest(rig):
+    async with opened(rig) as unit:
+        await unit.play(*press(LEFT))
+        await asyncio.sleep(1)
+
+        assert all(timer.cancelled() for timer in asyncio.get_running_loop()._scheduled)
+
+
+@on_rig
+async def test_an_edge_later_than_the_margin_is_owned_up_to(rig):
+    async with opened(rig, trouble_expected=True) as unit:
+        go = await unit.write(GO, True)
+        await unit.sync(go.at_us + 5_000)
+        rig.pin[LEFT].when_changed((go.at_us + 1_000) / 1e6, False)
+        await unit.until(lambda: unit.edges(LEFT))
+
+    assert unit.events[-2:] == [
+        Lost("an edge on GPIO 23 was delivered too late"),
+        Edge(LEFT, unit.complete_us + 1, True),
+    ]
+
+
+@on_rig
+async def test_a_paddle_chattering_at_10_khz_is_named_and_thinned_and_then_works_again(rig):
+    async with opened(rig, trouble_expected=True) as unit:
+        await unit.play(*chatter(LEFT, 24_000), *press(RIGHT, 500_000))
+        during = levels(unit, LEFT)
+        await asyncio.sleep(0.2)
+        await unit.play(*press(LEFT))
+
+    assert len(during) < 250
+    assert not any(during[200:]), "it must not seem pressed"
+    assert [lost.reason[:21] for lost in unit.of_kind(Lost)] == ["GPIO 23 is chattering"] * 2
+    assert levels(unit, RIGHT) == [True, False]
+    assert levels(unit, LEFT)[-2:] == [True, False]
+
+
+@on_rig
+async def test_a_paddle_that_ends_its_chatter_closed_is_pressed(rig):
+    async with opened(rig, trouble_expected=True) as unit:
+        await rig.play(chatter(LEFT, 401))
+        await asyncio.sleep(0.2)
+
+    assert levels(unit, LEFT)[-2:] == [False, True]
+
+
+@on_rig
+async def test_a_long_bounce_is_not_chatter(rig):
+    async with opened(rig) as unit:
+        for _ in range(5):
+            await rig.play(chatter(LEFT, 100))
+            await asyncio.sleep(0.06)
+
+    assert len(unit.edges(LEFT)) == 500
+
+
+@on_rig
+async def test_edges_that_pile_up_behind_a_stalled_loop_are_bounded_and_the_loss_told(rig):
+    async with opened(rig, trouble_expected=True) as unit:
+        for _ in range(3000):
+            rig.pin[LEFT].drive_low()
+            rig.pin[LEFT].drive_high()
+        rig.pin[RIGHT].drive_low()
+        await unit.sync(0)
+
+    assert Lost("edges on GPIO 24 came too fast to be read") in unit.events
+
+
+@on_rig
+async def test_an_output_that_fails_is_one_fault_and_the_others_still_go_off(rig):
+    async with opened(rig, trouble_expected=True) as unit:
+        await unit.write(rig.pins.left_arrow, True)
+        rig.pin[GO].function = "input"
+        unit.backend.write(GO, True)
+        unit.backend.write(GO, True)
+        await unit.until(lambda: unit.of_kind(Fault))
+        await rig.play(press(LEFT))
+
+    assert unit.events[1:] == [Fault("GPIO 27 could not be set: cannot set state of pin GPIO27")]
+    assert [state for _, state in rig.pin[rig.pins.left_arrow].states][-2:] == [True, False]
+
+
+@on_rig
+async def test_a_pin_that_the_board_lacks_is_refused_with_the_rest_set_free(rig):
+    plan = plan_for(type(rig.pins)(timer_button=77))
+    with pytest.raises(HardwareError, match="77 is not a valid pin"):
+        await rig.create().open(plan, print)
+
+    assert {pin.function for pin in rig.pin.values()} == {"input"}
+
+
+@on_rig
+async def test_a_cancelled_open_frees_the_pins(rig):
+    opening = asyncio.create_task(rig.create().open(plan_for(rig.pins), print))
+    await asyncio.sleep(0)
+    assert rig.pin[GO].function == "output"
+    opening.cancel()
+    await asyncio.wait([opening])
+
+    assert rig.pin[GO].function == "input"
+
+
+@pytest.mark.parametrize("name", ["mock", "Mock", " MOCK "])
+def test_the_mock_factory_needs_no_pi(monkeypatch, name):
+    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", name)
+
+    assert probe_backend("gpiozero", Options()).present
+
+
+@pytest.mark.parametrize(
+    ("name", "cure"), [("lgipo", "one of: lgpio, rpigpio"), ("pigpio", "--backend pigpio")]
+)
+def test_a_factory_that_cannot_be_used_is_refused_and_no_other_tried(monkeypatch, name, cure):
+    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", name)
+
+    assert cure in probe_backend("gpiozero", Options()).fix
+    with pytest.raises(HardwareError, match=cure):
+        create_backend("gpiozero", Options())

@@ -1,0 +1,73 @@
+"""Works gpio-sim's switches from a real-time process of its own, as a player does: without
+waiting for the program under test, however busy the machine is. Runs in the guest."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+LINES = Path("/sys/devices/platform/gpio-sim.0/gpiochip0")
+# Above every program, and below the kernel's interrupt threads, which a finger cannot delay.
+PRIORITY = 40
+SPIN_NS = 100_000
+
+
+def level(pin):
+    return (LINES / f"sim_gpio{pin}/value").read_text() == "1\n"
+
+
+def set_switch(pin, closed):
+    (LINES / f"sim_gpio{pin}/pull").write_text("pull-down" if closed else "pull-up")
+
+
+class Hands:
+    def __init__(self):
+        self._process = subprocess.Popen(
+            [sys.executable, "-I", __file__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self._process.kill()
+        self._process.communicate()
+
+    def start(self, changes, once_lit=None):
+        """Make (after_us, pin, closed) changes, from now or from when an output goes high."""
+        print(json.dumps([changes, once_lit]), file=self._process.stdin, flush=True)
+
+    def finish(self):
+        """When each change was really begun, in microseconds on the monotonic clock."""
+        return json.loads(self._process.stdout.readline())
+
+
+def _play(changes, once_lit):
+    pins = {pin for _, pin, _ in changes}
+    pulls = {pin: os.open(LINES / f"sim_gpio{pin}/pull", os.O_WRONLY) for pin in pins}
+    while once_lit is not None and not level(once_lit):
+        time.sleep(0.001)
+    start_ns = time.monotonic_ns() + 500_000
+    made_us = []
+    for after_us, pin, closed in changes:
+        due_ns = start_ns + round(after_us * 1000)
+        if (nap_ns := due_ns - SPIN_NS - time.monotonic_ns()) > 0:
+            time.sleep(nap_ns / 1e9)
+        while (now_ns := time.monotonic_ns()) < due_ns:
+            pass
+        os.pwrite(pulls[pin], b"pull-down" if closed else b"pull-up", 0)
+        made_us.append(now_ns / 1000)
+    for pull in pulls.values():
+        os.close(pull)
+    return made_us
+
+
+if __name__ == "__main__":
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(PRIORITY))
+    for request in sys.stdin:
+        print(json.dumps(_play(*json.loads(request))), flush=True)

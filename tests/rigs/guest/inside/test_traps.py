@@ -1,0 +1,197 @@
+"""The ways in which the kernel and the libraries have let makers down."""
+
+import asyncio
+import os
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import gpiod
+import pytest
+
+from hw import Fault, HardwareError, Line, Lost, Options, PinPlan, create_backend
+from hw.backends._board import busy_lines, chip_presence, held_by_unit, pi_model
+from hw.backends._kernel_pwm import pwm_presence
+from tests.hw.rig import Change, eventually, lights, on_rig, opened, plan_for, press
+from tests.rigs.guest.sim_rig import CHIP, PWM, SimRig, kernel_pulses, recording_outputs
+
+SIMULATOR = Path("/sys/kernel/config/gpio-sim")
+NOBODY = 65534
+only_gpiod = pytest.mark.parametrize("backend", ["gpiod"], indirect=True)
+
+
+@contextmanager
+def header_renumbered(number):
+    """Put decoys ahead of a new header. The usual one is hidden meanwhile."""
+    made = []
+    (SIMULATOR / "header/live").write_text("0")
+    try:
+        for index in range(number + 1):
+            made.append(device := SIMULATOR / f"chip{index}")
+            (device / "bank0").mkdir(parents=True)
+            (device / "bank0/label").write_text(
+                "pinctrl-rp1" if index == number else f"decoy{index}"
+            )
+            (device / "bank0/num_lines").write_text("28")
+            (device / "live").write_text("1")
+        name = (device / "dev_name").read_text().strip()
+        yield device, Path(f"/sys/devices/platform/{name}/gpiochip{number}")
+    finally:
+        for device in made:
+            if (device / "live").read_text() == "1\n":
+                (device / "live").write_text("0")
+            (device / "bank0").rmdir()
+            device.rmdir()
+        (SIMULATOR / "header/live").write_text("1")
+
+
+@contextmanager
+def as_nobody():
+    os.setresuid(NOBODY, NOBODY, 0)
+    try:
+        yield
+    finally:
+        os.setresuid(0, 0, 0)
+
+
+@pytest.fixture
+def pwm_as_at_boot():
+    """No channel is exported, and everybody may use the chips."""
+    for channel in PWM.glob("pwm[0-9]"):
+        (PWM / "unexport").write_text(channel.name[-1])
+    for path in (PWM / "export", Path(CHIP)):
+        path.chmod(0o666)
+
+
+@pytest.mark.parametrize("number", [0, 4, 15])
+@on_rig
+async def test_scenario_9_the_header_is_found_under_any_number(rig, number):
+    with header_renumbered(number) as (_, lines):
+        async with opened(rig) as unit:
+            await unit.write(rig.pins.go_light, True)
+            assert (lines / "sim_gpio27/value").read_text() == "1\n"
+            (lines / "sim_gpio23/pull").write_text("pull-down")
+            await unit.until(lambda: unit.edges(23))
+
+
+@only_gpiod
+@on_rig
+async def test_a_chip_that_goes_away_is_a_fault(rig):
+    with header_renumbered(0) as (device, _):
+        async with opened(rig, trouble_expected=True) as unit:
+            (device / "live").write_text("0")
+            unit.backend.sync(0)
+            await unit.until(lambda: unit.of_kind(Fault))
+
+
+@on_rig
+async def test_scenario_12_software_pwm_states_its_step(rig, backend, hands, caplog):
+    async with opened(SimRig(backend, hands, pwm="software")):
+        assert "steps of 1 µs" in caplog.text
+
+
+@only_gpiod
+@on_rig
+async def test_scenario_17_pwm_files_that_udev_opens_after_200_ms(rig, pwm_as_at_boot):
+    rule = f"for n in 0 1; do until cd {PWM}/pwm$n; do sleep .01; done; sleep .2; chmod a+w *; done"
+    with subprocess.Popen(["sh", "-c", rule], stderr=subprocess.DEVNULL), as_nobody():
+        async with opened(rig) as unit:
+            unit.backend.pwm(12, 20_000, 1500)
+            assert kernel_pulses(12) == (20_000, 1500)
+
+
+@only_gpiod
+@on_rig
+async def test_scenario_17_pwm_files_that_stay_roots(rig, pwm_as_at_boot):
+    with as_nobody():
+        with pytest.raises(HardwareError, match=r"cannot write .*pwm0/period.*-aG gpio nobody"):
+            async with asyncio.timeout(3), opened(rig):
+                pass
+        assert not pwm_presence([12, 13]).present
+    assert pwm_presence([12, 13]).present
+    assert busy_lines(Options(), range(28)) == {}
+
+
+def test_a_user_outside_the_gpio_group_is_told_to_join_it():
+    Path(CHIP).chmod(0o600)
+    with as_nobody():
+        presence = chip_presence(Options())
+
+    assert pi_model() == "Raspberry Pi 4 Model B Rev 1.4"
+    assert presence.detail == "this user may not open /dev/gpiochip0"
+    assert "sudo usermod -aG gpio nobody" in presence.fix
+
+
+@pytest.mark.parametrize("pwm", ["hardware", "software"])
+@on_rig
+async def test_scenario_20_opening_and_closing_blips_no_output(rig, backend, hands, pwm):
+    pins = rig.pins
+    active_low = {pins.go_light}
+    with recording_outputs() as driven:
+        async with opened(SimRig(backend, hands, pwm), plan_for(pins, inverted=active_low)):
+            await asyncio.sleep(0.05)
+
+    off = {(pin, pin in active_low) for pin in lights(pins)}
+    if pwm == "software":
+        off |= {(pins.servo, False), (pins.buzzer, False)}
+    assert {(pin, high) for _, pin, high in driven} == off
+
+
+@on_rig
+async def test_a_line_that_another_program_holds_is_named_and_nothing_stays_claimed(rig):
+    with gpiod.request_lines(CHIP, {24: None}, consumer="fan-control"):
+        with pytest.raises(HardwareError, match="GPIO 24 is held by 'fan-control'"):
+            await rig.create().open(plan_for(rig.pins), print)
+
+        assert busy_lines(Options(), range(28)) == {24: "fan-control"}
+        assert not held_by_unit(Options(), range(28))
+
+
+@on_rig
+async def test_a_second_unit_cannot_take_just_the_servo(rig):
+    async with opened(rig) as unit:
+        unit.backend.pwm(12, 20_000, 1500)
+        assert held_by_unit(Options(), [12])
+        with pytest.raises(HardwareError, match="another showdown-unit is using GPIO 12"):
+            await create_backend("gpiod", Options()).open(PinPlan((Line(5),), servo=12), print)
+
+        assert kernel_pulses(12) == (20_000, 1500)
+
+
+@only_gpiod
+@on_rig
+async def test_edges_keep_their_times_while_the_loop_is_stalled(rig):
+    async with opened(rig) as unit:
+        made_us = rig.play_unheard(sorted(press(24, hold_us=500_000) + press(23, 300)))
+        await unit.sync(int(made_us[-1]) + 100)
+
+    stamps_us = sorted(edge.at_us for edge in unit.edges(23) + unit.edges(24))
+    assert stamps_us == pytest.approx(made_us, abs=rig.gap_error_us)
+
+
+@only_gpiod
+@on_rig
+async def test_one_lines_overflow_is_told_and_costs_the_other_nothing(rig):
+    flood = [Change(1000 + n * 600, 23, n % 2 == 0) for n in range(1100)]
+    async with opened(rig, trouble_expected=True) as unit:
+        made_us = rig.play_unheard([Change(0, 24, True), *flood])
+        await unit.sync(int(made_us[-1]) + 100)
+
+    assert unit.of_kind(Lost) == [Lost("edges on GPIO 23 came too fast to be read")]
+    assert len(unit.edges(23)) == 1024
+    assert [edge.level for edge in unit.edges(24)] == [True]
+
+
+@on_rig
+async def test_a_paddle_chattering_at_10_khz_is_named_and_the_other_still_heard(rig):
+    chatter = [Change(n * 50, 23, n % 2 == 0) for n in range(4000)]
+    async with opened(rig, trouble_expected=True) as unit:
+        await unit.play(*chatter, *press(24, 100_025, hold_us=300_000))
+        await eventually(lambda: unit.edges(23)[-1].level, False)
+        await asyncio.sleep(0.3)
+        assert len(unit.edges(23)) < 250
+        await unit.play(*press(23))
+
+    assert not unit.of_kind(Fault)
+    assert unit.edges(24)[-1].level is False
+    assert [edge.level for edge in unit.edges(23)[-2:]] == [True, False]
