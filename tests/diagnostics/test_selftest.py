@@ -180,7 +180,7 @@ def test_late_and_reordered_edges_change_no_diagnosis():
     unit = MiswiredUnit(DEFAULTS, [Mistake.THUMP])
     delays = itertools.cycle([40_000, 0, 9_000])
     unit.delay_us = lambda edge: next(delays)
-    assert failures(selftest(unit)) == [("left paddle", "thump")]
+    assert selftest(unit) == selftest(MiswiredUnit(DEFAULTS, [Mistake.THUMP]))
 
 
 def test_a_gap_in_the_bounce_that_would_cost_a_press_its_first_touch_is_too_long():
