@@ -1,5 +1,6 @@
 """QR codes, and the card to print and stick on the unit."""
 
+import os
 from html import escape
 from ipaddress import IPv4Address
 from pathlib import Path
@@ -12,8 +13,10 @@ from segno.helpers import make_wifi_data
 
 from engine.web._addresses import page_address
 from engine.web._errors import PageError
+from unit._files import read_text
 
 _PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*\Z"
+_MAX_HOTSPOT_BYTES = 1024
 _QUIET_ZONE = 4
 # In millimetres. Two panels a row make a card as wide as A6.
 _WIDTH, _HEAD, _ROW, _FOOT, _CODE = 105, 22, 62, 16, 44
@@ -39,13 +42,13 @@ class Panel(NamedTuple):
 
 def read_hotspot(state_dir: Path) -> Hotspot | None:
     path = state_dir / "hotspot.json"
-    try:
-        return msgspec.json.decode(path.read_text("utf-8-sig"), type=Hotspot)
-    except FileNotFoundError:
+    if not os.path.lexists(path):
         return None
-    except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
+    try:
+        return msgspec.json.decode(read_text(path, _MAX_HOTSPOT_BYTES), type=Hotspot)
+    except msgspec.DecodeError as error:
         raise PageError(
-            f"Cannot read {path}: {getattr(error, 'strerror', error)}.\n"
+            f"Cannot read {path}: {error}.\n"
             "Set up the hotspot again with the installer, or remove the file."
         ) from None
 

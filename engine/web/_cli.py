@@ -18,7 +18,6 @@ from engine.web._addresses import is_host_name, is_loopback, lan_addresses, loca
 from engine.web._card import card_svg, join_link, panels_for, read_hotspot
 from engine.web._errors import PageError
 from engine.web._key import JoinKey
-from unit.daemon._systemd import notify
 
 _DEFAULT_PORT = 8080
 _EVERY_ADDRESS = ("0.0.0.0", "::")
@@ -55,7 +54,6 @@ def serve(
     with _sole_server(state_dir), listen(host, port) as listener, Store(state_dir) as store:
         room = Room(store, socket_path)
         _announce(listener.getsockname()[0], listener.getsockname()[1], key)
-        notify("READY=1")
         asyncio.run(serve_room(room, state_dir, listener, (*also_hosts, host)))
 
 

@@ -52,6 +52,10 @@ class Claim(AtTable, frozen=True):
     seat: _Seat | None
 
 
+class Leave(AtTable, frozen=True):
+    """Give up a seat, as after a tap on the wrong name."""
+
+
 class TakeHost(AtTable, frozen=True):
     pass
 
@@ -144,7 +148,7 @@ class Undo(Hosting, frozen=True):
 
 
 Command = (
-    (Simulate | Press | Claim | TakeHost | MakeMove | Deal)
+    (Simulate | Press | Claim | Leave | TakeHost | MakeMove | Deal)
     | (Start | End | Grant | ToBot | EditPlayer | SetLauncher | Settle)
     | (Arm | Disarm | EnterDuel | Credit | Overrule | ScoreRound | SetDealer | Undo)
 )

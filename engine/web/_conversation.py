@@ -124,5 +124,9 @@ class Conversation:
         return text
 
     async def _send(self, message: Message) -> None:
-        async with asyncio.timeout(limits.DEAF_SECONDS):
-            await self._socket.send_text(msgspec.json.encode(message).decode())
+        text = msgspec.json.encode(message).decode()
+        try:
+            async with asyncio.timeout(limits.DEAF_SECONDS):
+                await self._socket.send_text(text)
+        except RuntimeError:  # uvicorn has closed it: a ping went unanswered, or a frame was bad.
+            raise WebSocketDisconnect from None

@@ -218,6 +218,8 @@ def _obey_seated(table: Table, seating: Seating, page: Page, command: do.AtTable
             table.deal(command.revision)
         case do.Claim(seat=seat):
             seating.claim(page, seat)
+        case do.Leave():
+            seating.leave(page)
         case do.TakeHost():
             seating.take_host(page)
         case do.Grant(page=number, seat=seat, allow=allow):

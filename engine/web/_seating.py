@@ -91,6 +91,10 @@ class Seating:
         else:
             page.asks_for = seat
 
+    def leave(self, page: Page) -> None:
+        if (seat := self.seat_of(page)) is not None:
+            self._tokens.revoke(seat)
+
     def grant(self, number: int, seat: int, *, allow: bool) -> None:
         page = next((each for each in self._pages if each.number == number), None)
         if page is None or page.asks_for != seat:

@@ -13,6 +13,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from engine.web import _limits as limits
 from engine.web._errors import PageError
+from unit.daemon._systemd import notify
 
 _FULL = (
     b"HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Type: text/plain\r\n\r\n"
@@ -63,6 +64,7 @@ class Server(uvicorn.Server):
         loop, stops = asyncio.get_running_loop(), (signal.SIGINT, signal.SIGTERM)
         for stop in stops:
             loop.add_signal_handler(stop, self.handle_exit, stop, None)
+        notify("READY=1")  # Not sooner: from here on, a stop is a clean one.
         try:
             yield
         finally:

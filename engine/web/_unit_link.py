@@ -89,7 +89,7 @@ class UnitLink:
             match event:
                 case StatusChanged(status=status):
                     self._status, self._problem = status, status.fault
-                    if status.state is not State.RESULT:
+                    if status.state is State.COUNTDOWN:
                         self._thrown = None
                 case Thrown(toward=side):
                     self._thrown = side

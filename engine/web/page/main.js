@@ -1,7 +1,7 @@
 // Chooses the screen, draws it in its frame, and connects the page to the table.
 
 import { logo } from "./art/icons.js";
-import { app, close, open } from "./lib/app.js";
+import { app, close, linger, open, toast } from "./lib/app.js";
 import { h, patch } from "./lib/dom.js";
 import { recall } from "./lib/keep.js";
 import { Line } from "./lib/line.js";
@@ -14,7 +14,13 @@ import { confirmScreen, menuScreen } from "./screens/menu.js";
 import { recordsScreen } from "./screens/records.js";
 import { rulesScreen } from "./screens/rules.js";
 import { duelScreen, scorekeeperScreen, sheetScreen } from "./screens/scorekeeper.js";
-import { joinScreen, playerScreen, playersScreen, requests, sharedScreen } from "./screens/seats.js";
+import {
+  joinScreen,
+  playerScreen,
+  playersScreen,
+  requests,
+  sharedScreen,
+} from "./screens/seats.js";
 import { setupScreen } from "./screens/setup.js";
 
 // A screen is a function of its draft. It returns nothing once its subject is gone.
@@ -52,7 +58,7 @@ function currentScreen() {
 }
 
 function draw() {
-  const { title, body, say, wide } = currentScreen();
+  const { title, body, say, layout } = currentScreen();
   const { snapshot, screen } = app;
   const round = snapshot?.match?.abandoned ? null : snapshot?.match?.round;
   const holdsHand = round && round.seat !== null && round.phase !== "over" && !app.shared;
@@ -71,7 +77,7 @@ function draw() {
         snapshot && requests(),
       ]),
       snapshot?.warnings.map((warning) => h("p.notice.bad", warning)),
-      h("div.screen", { class: wide && "wide" }, body),
+      h("div.screen", { class: layout }, body),
     ]),
     holdsHand && calls(),
   ]);
@@ -104,7 +110,12 @@ app.line = new Line({
   snapshot(snapshot) {
     const [before, now] = [app.snapshot, snapshot].map((each) => each?.match);
     if (before?.id !== now?.id && app.screen in OF_ONE_MATCH) app.screen = null;
+    const fought = snapshot.unit.last?.id;
+    if (app.snapshot && fought !== app.snapshot.unit.last?.id) linger(fought);
+    const unseated =
+      before?.id === now?.id && before?.round?.seat != null && now.round.seat === null;
     Object.assign(app, { snapshot, online: true, shut: null });
+    if (unseated) toast("This phone no longer has a seat.");
     draw();
   },
   down() {

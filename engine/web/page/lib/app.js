@@ -3,6 +3,7 @@
 import { recall } from "./keep.js";
 
 const TOAST_MS = 5000;
+const LINGER_MS = 2400;
 
 export const app = {
   line: null,
@@ -19,10 +20,12 @@ export const app = {
   // This device shows the table to everyone, so no hand.
   shared: false,
   toast: null,
+  // The id of a duel that ended a moment ago. The unit moves on faster than people can read.
+  justFought: null,
 };
 
 const unanswered = new Set();
-let toastTimer;
+let toastTimer, lingerTimer;
 
 /** An event handler that changes the state and draws the result. */
 export const change = (apply) => (event) => {
@@ -47,6 +50,15 @@ export function toast(text) {
   clearTimeout(toastTimer);
   if (text) toastTimer = setTimeout(() => toast(null), TOAST_MS);
   app.draw();
+}
+
+export function linger(duelId) {
+  app.justFought = duelId ?? null;
+  clearTimeout(lingerTimer);
+  lingerTimer = setTimeout(
+    change(() => (app.justFought = null)),
+    LINGER_MS,
+  );
 }
 
 /** Sends a command about what is on the screen now. Resolves to whether it was carried out. */

@@ -15,7 +15,8 @@ export class Line {
     this.asked = 0;
     // Timers stand still while a phone sleeps, so the silence may not have been noticed.
     const wake = () => {
-      if (this.socket && !document.hidden && Date.now() - this.heardAt > SILENCE_MS / 2) this.open();
+      if (this.socket && !document.hidden && Date.now() - this.heardAt > SILENCE_MS / 2)
+        this.open();
     };
     document.addEventListener("visibilitychange", wake);
     addEventListener("online", wake);

@@ -5,5 +5,5 @@ export const count = (number, thing) => `${number} ${thing}${number === 1 ? "" :
 
 /** Fine enough that two different times never read the same. */
 export function milliseconds(us, marginUs = Infinity) {
-  return `${(us / 1000).toFixed(marginUs < 2000 ? 3 : 0)} ms`;
+  return `${marginUs < 2000 ? (us / 1000).toFixed(3) : Math.round(us / 1000)} ms`;
 }

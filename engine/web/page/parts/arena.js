@@ -19,12 +19,18 @@ export function unitWorks() {
   return Boolean(status) && !["fault", "maintenance"].includes(status.state);
 }
 
-/** The duel that the unit is still celebrating, if it has been reported. */
 export function duelJustFought() {
   const { unit, match } = app.snapshot;
-  if (unit.status?.state !== "result") return null;
-  const onSheet = match?.duels.find((duel) => duel.report?.id === unit.status.duel);
-  return onSheet ?? (unit.last?.id === unit.status.duel ? looseDuel(unit.last) : null);
+  if (unit.last?.id !== app.justFought || !["result", "idle"].includes(unit.status?.state)) {
+    return null;
+  }
+  return match?.duels.find((duel) => duel.report?.id === app.justFought) ?? looseDuel(unit.last);
+}
+
+/** Nothing is happening on a real unit, so its picture need not take up the screen. */
+export function atRest() {
+  const { status } = app.snapshot.unit;
+  return !simulated() && status.state === "idle" && !status.starting && !duelJustFought();
 }
 
 export function caption() {
@@ -33,10 +39,9 @@ export function caption() {
   if (!unitWorks()) return "No unit. Enter the result by hand.";
   if (status.state === "go") return "GO!";
   if (status.state === "countdown") return "Wait for it…";
-  if (status.state === "result") {
-    const duel = duelJustFought();
-    return duel ? headline(duel, match?.players ?? []) : "And the winner is…";
-  }
+  const fought = duelJustFought();
+  if (fought) return headline(fought, match?.players ?? []);
+  if (status.state === "result") return "And the winner is…";
   if (status.starting) {
     return status.held.length ? `Let go of the ${status.held.join(" and ")} paddle` : "Get ready…";
   }
@@ -48,11 +53,19 @@ export function caption() {
   return showdown ? "Press the timer button!" : "Press the timer button to duel";
 }
 
+/** For a screen reader: the duel as it happens, and then its result until the next begins. */
+export function commentary(lastDuel) {
+  const { unit, match } = app.snapshot;
+  const resting = !unitWorks() || (unit.status.state === "idle" && !unit.status.starting);
+  return resting ? lastDuel && headline(lastDuel, match?.players ?? []) : caption();
+}
+
 /** `onlySeat` is the one whose paddle this phone may press. Without it, it may press both. */
 export function arena(onlySeat = null) {
   const { unit, match } = app.snapshot;
   const seats = duelJustFought()?.seats ?? match?.showdown?.seats ?? {};
   const players = match?.players ?? [];
+  const thrown = (unit.status?.state === "result" || duelJustFought()) && unit.thrown;
   const lit = (light) => unit.status?.lit.includes(light) && "lit";
 
   const corner = (side) => {
@@ -78,7 +91,7 @@ export function arena(onlySeat = null) {
         h("span.lamp", { class: lit("go") ? "go" : lit("countdown") }, lit("go") && "GO"),
         h("span.arrow", { class: lit("right_arrow") }, icon("right")),
       ]),
-      h("div.tray", { class: unit.thrown && `to-${unit.thrown}` }, cardBack(), cardBack()),
+      h("div.tray", { class: thrown && `to-${thrown}` }, cardBack(), cardBack()),
       simulated() ? unitButton("timer", "timer", "timer") : h("div.timer", "timer"),
     ]),
     corner("right"),
@@ -108,8 +121,15 @@ export function pressByKey(event) {
 }
 
 export function byHand({ showdown, players }) {
-  const wins = (winner) => button(`${players[winner].name} won`, single(() => act("settle", { winner })));
-  const choice = h("div.row", SIDES.map((side) => wins(showdown.seats[side])));
+  const wins = (winner) =>
+    button(
+      `${players[winner].name} won`,
+      single(() => act("settle", { winner })),
+    );
+  const choice = h(
+    "div.row",
+    SIDES.map((side) => wins(showdown.seats[side])),
+  );
   return unitWorks() ? h("details", h("summary", "Enter the result by hand"), choice) : choice;
 }
 

@@ -11,7 +11,11 @@ export function button(label, onclick, { look = "", picture, ...props } = {}) {
 }
 
 export function iconButton(picture, label, onclick, props = {}) {
-  return h("button.round", { type: "button", "aria-label": label, onclick, ...props }, icon(picture));
+  return h(
+    "button.round",
+    { type: "button", "aria-label": label, onclick, ...props },
+    icon(picture),
+  );
 }
 
 /** A name in any script keeps to its own place in the sentence. */

@@ -6,12 +6,12 @@ import { icon } from "../art/icons.js";
 import { act, app, single } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { SIDES, count } from "../lib/words.js";
-import { arena, byHand, duelJustFought, unitWorks } from "./arena.js";
+import { arena, byHand, caption, duelJustFought, unitNotice, unitWorks } from "./arena.js";
 import { button, name, panel } from "./controls.js";
 import { champion, race } from "./race.js";
 import { verdict } from "./verdict.js";
 
-const ABSENT = { open: "not here yet", away: "away" };
+const ABSENT = { open: "no phone", away: "away" };
 
 export function playerStrip() {
   const { match, presence, you } = app.snapshot;
@@ -29,7 +29,11 @@ export function playerStrip() {
   };
   const crowd = players.length > 5;
   const vars = { across: crowd ? Math.ceil(players.length / 2) : players.length };
-  return h("ol.strip", { "aria-label": "Players", class: crowd && "crowd", vars }, players.map(chip));
+  return h(
+    "ol.strip",
+    { "aria-label": "Players", class: crowd && "crowd", vars },
+    players.map(chip),
+  );
 }
 
 export function situation(seat) {
@@ -42,11 +46,12 @@ export function situation(seat) {
   }
   if (round.turn !== seat) return `${players[round.turn].name}'s turn`;
   if (round.drawn) return `You drew ${cardName(round.drawn.text)}. Play it or keep it.`;
-  if (round.penalty) return `Draw ${round.penalty}${round.playable.length ? ", or stack on it" : ""}`;
+  if (round.penalty)
+    return `Draw ${round.penalty}${round.playable.length ? ", or stack on it" : ""}`;
   return round.playable.length ? "Your turn!" : "Nothing fits. Draw a card.";
 }
 
-export function piles(draw) {
+function piles(draw) {
   const { round, players } = app.snapshot.match;
   const next = players[(round.turn + round.direction + players.length) % players.length];
   const label = h("span", draw ? `Draw ${round.penalty || 1}` : `${round.draw_pile} left`);
@@ -62,25 +67,40 @@ export function piles(draw) {
     ),
     h("div.facts", [
       h("p.color", icon(round.color), h("span.unseen", "Colour: "), round.color),
-      h("p.next", icon(round.direction > 0 ? "onward" : "backward"), h("span", "then ", name(next.name))),
+      h(
+        "p.next",
+        icon(round.direction > 0 ? "onward" : "backward"),
+        h("span", "then ", name(next.name)),
+      ),
       round.penalty > 0 && h("p.tag", `+${round.penalty} waiting`),
     ]),
   ]);
 }
 
-/** The unit, while it has the table's attention. */
-export function duelStage(seat) {
+/** The middle of the table: the unit during a showdown, and otherwise the piles. */
+export function middle(seat, draw) {
   const { match, you } = app.snapshot;
-  if (!match.showdown && duelJustFought()?.entry === undefined) return null;
-  const waitsForHost = !unitWorks() && !you.host;
-  return h("div.panel.hot", [
-    arena(seat),
-    match.showdown && you.host && byHand(match),
-    waitsForHost && h("p.quiet", "The host enters who won."),
-  ]);
+  if (match.showdown) {
+    return h("div.panel.hot", [
+      arena(seat),
+      !unitWorks() && unitNotice(),
+      you.host ? byHand(match) : !unitWorks() && h("p.quiet", "The host enters who won."),
+    ]);
+  }
+  // Over the piles, not in their place, so that the hand stays still under the next player's finger.
+  const fought = duelJustFought();
+  return [
+    piles(draw),
+    h("p.news", latestNews()),
+    fought?.entry &&
+      h("div.panel.hot.flash", { "aria-hidden": true }, verdict(fought, match.players)),
+  ];
 }
 
-export function latestNews() {
+export const narration = (seat) =>
+  `${latestNews()} ${situation(seat)} ${app.snapshot.match.showdown ? caption() : ""}`;
+
+function latestNews() {
   const { log } = app.snapshot.match;
   const newest = log.filter((line) => line.revision === log.at(-1).revision);
   return newest.map((line) => line.text).join(" ");
@@ -91,7 +111,13 @@ export function story() {
   const lines = log.slice(-6).reverse();
   return [
     duels.length > 0 && panel("Last showdown", verdict(duels.at(-1), players)),
-    panel("What happened", h("ol.log", lines.map((line) => h("li", line.text)))),
+    panel(
+      "What happened",
+      h(
+        "ol.log",
+        lines.map((line) => h("li", line.text)),
+      ),
+    ),
   ];
 }
 
@@ -105,7 +131,11 @@ export function roundEnd() {
       h("h2", name(match.players[winner].name), " wins the round!"),
       h("p", `${count(points, "point")} left in the other hands`),
       (you.host || you.seat !== null) &&
-        button("Deal the next round", single(() => act("deal")), { look: "main" }),
+        button(
+          "Deal the next round",
+          single(() => act("deal")),
+          { look: "main" },
+        ),
     ]),
     race(match),
   ];

@@ -9,10 +9,17 @@ import { button, name, panel } from "./controls.js";
 export function race({ players, scores, rules, dealer, winner }) {
   const target = rules.target_score;
   const runner = (player, seat) => {
-    const vars = { color: seatColor(seat), part: `${Math.min(100, (100 * scores[seat]) / target)}%` };
+    const vars = {
+      color: seatColor(seat),
+      part: `${Math.min(100, (100 * scores[seat]) / target)}%`,
+    };
     return h("li", { key: seat, vars }, [
       face(seat, player.bot),
-      h("span.who", name(player.name), seat === dealer && winner === null && h("span.tag", "deals")),
+      h(
+        "span.who",
+        name(player.name),
+        seat === dealer && winner === null && h("span.tag", "deals"),
+      ),
       h("b.score", scores[seat]),
       h("span.track", h("i")),
     ]);

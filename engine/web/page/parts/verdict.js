@@ -32,12 +32,25 @@ export function verdict(duel, players) {
   ]);
 }
 
+/** The difference of the two times as they are shown, so that whoever checks the sum agrees. */
+function shownMargin({ reaction_us, handicap_us, margin_us }) {
+  const [left, right] = SIDES.map(
+    (side) =>
+      1000 * parseFloat(milliseconds(reaction_us[side], margin_us)) - (handicap_us[side] ?? 0),
+  );
+  return Math.abs(left - right);
+}
+
 function remarks({ report, seats, by_hand }, players) {
   if (!report) return ["Entered by hand."];
   const margin = report.margin_us;
-  const helped = SIDES.filter((side) => report.handicap_us[side] && report.outcome !== "false_start");
+  const helped = SIDES.filter(
+    (side) => report.handicap_us[side] && report.outcome !== "false_start",
+  );
   return [
-    report.outcome === "win" && margin !== null && `Margin: ${milliseconds(margin, margin)}.`,
+    report.outcome === "win" &&
+      margin !== null &&
+      `Margin: ${milliseconds(shownMargin(report), margin)}.`,
     report.outcome === "tie" && `Closer than the unit can tell: ${milliseconds(report.tie_us, 0)}.`,
     ...helped.map((side) => {
       const headStart = milliseconds(report.handicap_us[side]);
@@ -65,7 +78,12 @@ function timeline({ report, seats }, players) {
     const span = (from, to) => ({ vars: { from: percent(from), to: percent(to) } });
     const color = seats[side] === undefined ? UNNAMED_COLORS[side] : seatColor(seats[side]);
     return h("div.lane", { key: side, vars: { color }, class: early(side) && "early" }, [
-      h("p", name(sideName(seats, players, side)), " ", h("b", early(side) || us < 0 ? tooSoon : (time ?? "no press"))),
+      h(
+        "p",
+        name(sideName(seats, players, side)),
+        " ",
+        h("b", early(side) || us < 0 ? tooSoon : (time ?? "no press")),
+      ),
       h("div.track", { "aria-hidden": true }, [
         at !== null && h("i.bar", span(Math.min(0, at), Math.max(0, at))),
         headStart > 0 && h("i.bar.head-start", span(at - headStart, at)),

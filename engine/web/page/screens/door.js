@@ -5,16 +5,26 @@ import { logo } from "../art/icons.js";
 import { app, open } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { keep, recall } from "../lib/keep.js";
-import { arena, caption, unitNotice, unitWorks } from "../parts/arena.js";
+import { arena, commentary, unitNotice, unitWorks } from "../parts/arena.js";
 import { field, form, input, panel, submitButton } from "../parts/controls.js";
 import { looseDuel, verdict } from "../parts/verdict.js";
 
 const typed = { key: "" };
-const fan = (...codes) => h("div.fan", codes.map((code) => card(code)));
+const fan = (...codes) =>
+  h(
+    "div.fan",
+    codes.map((code) => card(code)),
+  );
 const hero = () => h("div.hero", fan("B7*2", "G+2", "WS", "Yrev", "R5"), logo());
 
 export function useKey(key) {
-  keep("key", key.replace(/.*#/, "").replace(/[^\w-]/g, "").slice(0, 64));
+  keep(
+    "key",
+    key
+      .replace(/.*#/, "")
+      .replace(/[^\w-]/g, "")
+      .slice(0, 64),
+  );
   Object.assign(app, { needsKey: false, shut: null });
   app.line.open();
   app.draw();
@@ -40,10 +50,11 @@ export const waitingScreen = () => ({ title: "Finding the table…", body: hero(
 
 export function modes() {
   const mode = (which, picture, heading, words) =>
-    h("button.mode", { type: "button", class: which, onclick: () => open("setup", { mode: which }) }, [
-      picture,
-      h("span", h("b", heading), " ", h("small", words)),
-    ]);
+    h(
+      "button.mode",
+      { type: "button", class: which, onclick: () => open("setup", { mode: which }) },
+      [picture, h("span", h("b", heading), " ", h("small", words))],
+    );
   return h("div.modes", [
     mode("real", fan("R7", "B3*1"), "We have real cards", "Keep score and judge the showdowns"),
     mode("dealt", fan("Gskip", "W"), "Deal on our phones", "No deck needed. Bots can join in"),
@@ -52,14 +63,15 @@ export function modes() {
 
 export function homeScreen() {
   const { last } = app.snapshot.unit;
+  const duel = last?.free && looseDuel(last);
   return {
     title: "Game night",
-    say: unitWorks() && caption(),
+    say: commentary(duel),
     body: [
       hero(),
       modes(),
       unitNotice(),
-      unitWorks() && panel("Just a duel", arena(), last?.free && verdict(looseDuel(last), [])),
+      unitWorks() && panel("Just a duel", arena(), duel && verdict(duel, [])),
     ],
   };
 }
@@ -74,7 +86,11 @@ export function invitation() {
   }
   const viewBox = `0 0 ${code.modules} ${code.modules}`;
   return h("div.invitation", [
-    h("svg", { viewBox, role: "img", "aria-label": "QR code to join" }, h("path", { d: code.path })),
+    h(
+      "svg",
+      { viewBox, role: "img", "aria-label": "QR code to join" },
+      h("path", { d: code.path }),
+    ),
     h("p", h("code", code.address), h("br"), "key ", h("code", recall("key"))),
   ]);
 }

@@ -35,7 +35,10 @@ export function countScreen(draft) {
   if (!duel) return null;
   const counter = (side) => {
     const who = duel.seats[side] === undefined ? "" : ` (${sideName(duel.seats, players, side)})`;
-    return ui.field(`Cards on the ${side}${who}`, ui.input(draft, side, ui.wholeNumber(0, MOST_CARDS)));
+    return ui.field(
+      `Cards on the ${side}${who}`,
+      ui.input(draft, side, ui.wholeNumber(0, MOST_CARDS)),
+    );
   };
   const settle = () =>
     actAndClose("overrule", {
@@ -83,9 +86,16 @@ export function scoreScreen(draft) {
     title: `${players[winner].name} went out`,
     body: ui.form(
       submit,
-      eachHand && ui.playerButtons(players, change((each) => (draft.seat = each)), describe),
+      eachHand &&
+        ui.playerButtons(
+          players,
+          change((each) => (draft.seat = each)),
+          describe,
+        ),
       ui.panel(
-        eachHand ? `Tap the cards left to ${players[seat].name}` : "Tap the cards left in all hands",
+        eachHand
+          ? `Tap the cards left to ${players[seat].name}`
+          : "Tap the cards left in all hands",
         keypad(hands[seat]),
       ),
       ui.submitButton(eachHand && more ? "Next hand" : "Score the round"),
@@ -107,7 +117,9 @@ function keypad(hand) {
   return [
     h(
       "div.keypad",
-      Object.keys(points).map((code) => key(code, `Add ${plainName(code)}`, () => hand.cards.push(code))),
+      Object.keys(points).map((code) =>
+        key(code, `Add ${plainName(code)}`, () => hand.cards.push(code)),
+      ),
     ),
     h(
       "div.tapped",
@@ -115,6 +127,9 @@ function keypad(hand) {
         key(code, `Take back ${plainName(code)}`, () => hand.cards.splice(place, 1)),
       ),
     ),
-    ui.field("Points (or type the total)", ui.input(hand, "total", { ...ui.wholeNumber(0, MOST_POINTS), oninput })),
+    ui.field(
+      "Points (or type the total)",
+      ui.input(hand, "total", { ...ui.wholeNumber(0, MOST_POINTS), oninput }),
+    ),
   ];
 }

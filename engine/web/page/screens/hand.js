@@ -5,7 +5,7 @@ import { icon } from "../art/icons.js";
 import { act, app, change, single, toast } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { capital, count } from "../lib/words.js";
-import { caption, unitNotice } from "../parts/arena.js";
+import { unitNotice, unitWorks } from "../parts/arena.js";
 import { button, iconButton, playerButtons } from "../parts/controls.js";
 import * as felt from "../parts/felt.js";
 
@@ -17,7 +17,9 @@ let wild = null;
 let unoReady = false;
 
 const move = (...words) =>
-  act("move", { move: [app.snapshot.you.seat, ...words].filter((word) => word !== false).join(" ") });
+  act("move", {
+    move: [app.snapshot.you.seat, ...words].filter((word) => word !== false).join(" "),
+  });
 const mayCallAhead = (round) => round.hand.length === 2 && round.playable.length > 0;
 
 function tapCard(tapped) {
@@ -44,11 +46,19 @@ function choose(choice) {
 
 function wildChooser({ players, rules, round }) {
   const option = (look, choice, ...content) =>
-    h("button.option", { type: "button", class: look, onclick: single(() => choose(choice)) }, content);
+    h(
+      "button.option",
+      { type: "button", class: look, onclick: single(() => choose(choice)) },
+      content,
+    );
   const step = (question, options) =>
     h("section.panel.chooser", { key: question }, [
       h("h2", { tabindex: -1, "data-focus": true }, question),
-      iconButton("close", "Put the card back", change(() => (wild = null))),
+      iconButton(
+        "close",
+        "Put the card back",
+        change(() => (wild = null)),
+      ),
       options,
     ]);
   if (!wild.color) {
@@ -56,8 +66,14 @@ function wildChooser({ players, rules, round }) {
     return step("Which colour?", h("div.options.colors", colors));
   }
   if (wild.opponent === undefined) {
-    const describe = (seat) => ({ hidden: seat === round.seat, note: count(round.sizes[seat], "card") });
-    return step("Against whom?", playerButtons(players, (opponent) => choose({ opponent }), describe));
+    const describe = (seat) => ({
+      hidden: seat === round.seat,
+      note: count(round.sizes[seat], "card"),
+    });
+    return step(
+      "Against whom?",
+      playerButtons(players, (opponent) => choose({ opponent }), describe),
+    );
   }
   const stakes = Array.from({ length: rules.wild_showdown_max }, (_, below) => below + 1);
   const options = stakes.map((cards) => option("stake", { cards }, count(cards, "card")));
@@ -78,8 +94,15 @@ function hand(round) {
     };
     return h("button.held", props, card(each.text));
   };
-  const looks = [round.hand.length > BIG_HAND && "big", (round.can_draw || round.can_pass) && "on-turn"];
-  const props = { role: "group", "aria-label": "Your hand", class: looks.filter(Boolean).join(" ") };
+  const looks = [
+    round.hand.length > BIG_HAND && "big",
+    (round.can_draw || round.can_pass) && "on-turn",
+  ];
+  const props = {
+    role: "group",
+    "aria-label": "Your hand",
+    class: looks.filter(Boolean).join(" "),
+  };
   return h("div.hand", props, round.hand.map(held));
 }
 
@@ -88,31 +111,35 @@ export function handScreen() {
   const { round } = match;
   if (!round.playable.some(({ text }) => text === wild?.text)) wild = null;
   const title = `Round ${match.round_number}`;
-  const situation = felt.situation(you.seat);
-  const duel = felt.duelStage(you.seat);
-  const say = `${felt.latestNews()} ${situation} ${duel ? caption() : ""}`;
+  const say = felt.narration(you.seat);
   if (round.phase === "over") return { title, say, body: [felt.roundEnd(), felt.story()] };
 
   const inDuel = Object.values(match.showdown?.seats ?? {}).includes(you.seat);
   const mine = round.can_draw || round.can_pass || inDuel;
-  const table = () => [
-    felt.piles(round.can_draw && (() => move("draw"))),
-    h("p.news", felt.latestNews()),
-  ];
+  const draw = round.can_draw && (() => move("draw"));
   return {
     title,
     say,
+    layout: "beside",
     body: [
-      felt.playerStrip(),
-      h("div.stage", wild ? wildChooser(match) : (duel ?? table())),
-      h("div.prompt", { class: mine && "mine" }, [
-        h("p", situation),
-        round.can_pass && button("Keep it", single(() => move("pass"))),
-        round.can_challenge && button("Challenge", single(() => move("challenge"))),
+      h("div.stack", [
+        felt.playerStrip(),
+        h("div.stage", wild ? wildChooser(match) : felt.middle(you.seat, draw)),
+        h("div.prompt", { class: mine && "mine" }, [
+          h("p", felt.situation(you.seat)),
+          round.can_pass &&
+            button(
+              "Keep it",
+              single(() => move("pass")),
+            ),
+          round.can_challenge &&
+            button(
+              "Challenge",
+              single(() => move("challenge")),
+            ),
+        ]),
       ]),
-      hand(round),
-      unitNotice(),
-      felt.story(),
+      h("div.stack", hand(round), (unitWorks() || !match.showdown) && unitNotice(), felt.story()),
     ],
   };
 }

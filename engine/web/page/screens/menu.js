@@ -27,11 +27,22 @@ export function menuScreen() {
         playing && you.host && button("End the match", end, { picture: "flag" }),
       ]),
       playing && takeHost(),
+      playing &&
+        you.seat !== null &&
+        button(`I am not ${match.players[you.seat].name}`, () => actAndClose("leave")),
       (dealt || playing) &&
         panel(
           "Settings",
-          playing && you.host && toggle("Launcher throws", match.launcher, (on) => act("setlauncher", { on })),
-          dealt && toggle("Shared screen", app.shared, share, "Show the table on this device, and no hand."),
+          playing &&
+            you.host &&
+            toggle("Launcher throws", match.launcher, (on) => act("setlauncher", { on })),
+          dealt &&
+            toggle(
+              "Shared screen",
+              app.shared,
+              share,
+              "Show the table on this device, and no hand.",
+            ),
         ),
       dealt && race(match),
       (you.host || !playing) && panel("New match", modes()),
@@ -43,6 +54,10 @@ export const confirmScreen = ({ title, text, yes, command }) => ({
   title,
   body: h("div.panel", [
     h("p.headline", text),
-    h("div.row", button("No", close), button(yes, () => actAndClose(...command), { look: "main" })),
+    h(
+      "div.row",
+      button("No", close),
+      button(yes, () => actAndClose(...command), { look: "main" }),
+    ),
   ]),
 });

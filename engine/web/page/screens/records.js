@@ -23,14 +23,18 @@ function chart(times, [low, high], color) {
   const x = (place) => left + 6 + ((right - left - 6) * place) / Math.max(1, times.length - 1);
   const y = (time) => bottom - ((bottom - top) * (Math.min(time, high) - low)) / (high - low);
   const label = `Latest reactions in ms, oldest first: ${times.map(Math.round).join(", ")}`;
-  return h("svg.chart", { viewBox: "0 0 300 80", role: "img", "aria-label": label, vars: { color } }, [
-    [low, (low + high) / 2, high].map((time) => [
-      h("line", { x1: left, x2: right, y1: y(time), y2: y(time) }),
-      h("text", { x: left - 4, y: y(time) + 3.5 }, time),
-    ]),
-    h("polyline", { points: times.map((time, place) => `${x(place)},${y(time)}`).join(" ") }),
-    times.map((time, place) => h("circle", { cx: x(place), cy: y(time), r: 3 })),
-  ]);
+  return h(
+    "svg.chart",
+    { viewBox: "0 0 300 80", role: "img", "aria-label": label, vars: { color } },
+    [
+      [low, (low + high) / 2, high].map((time) => [
+        h("line", { x1: left, x2: right, y1: y(time), y2: y(time) }),
+        h("text", { x: left - 4, y: y(time) + 3.5 }, time),
+      ]),
+      h("polyline", { points: times.map((time, place) => `${x(place)},${y(time)}`).join(" ") }),
+      times.map((time, place) => h("circle", { cx: x(place), cy: y(time), r: 3 })),
+    ],
+  );
 }
 
 function scale(players) {
@@ -51,7 +55,10 @@ function recordPanel(record, place, range) {
   };
   return h("section.panel.record", [
     h("h2", face(creature), name(record.name)),
-    h("dl", Object.entries(figures).map(([label, value]) => h("div", h("dt", label), h("dd", value)))),
+    h(
+      "dl",
+      Object.entries(figures).map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+    ),
     record.recent_ms.length > 0 && chart(record.recent_ms, range, seatColor(creature)),
   ]);
 }
@@ -60,7 +67,12 @@ function matchLine({ started_at, winner, state, scores }) {
   const result = winner === null ? state : `${winner} won`;
   return h("li", [
     h("b", `${new Date(started_at * 1000).toLocaleDateString()}: ${result}`),
-    h("small", Object.entries(scores).map(([who, score]) => `${who} ${score}`).join(", ")),
+    h(
+      "small",
+      Object.entries(scores)
+        .map(([who, score]) => `${who} ${score}`)
+        .join(", "),
+    ),
   ]);
 }
 
@@ -79,8 +91,14 @@ export function recordsScreen(draft) {
     title: "Records",
     body: [
       history.warnings.map((warning) => h("p.notice", warning)),
-      h("div.records", history.players.map((record, place) => recordPanel(record, place, range))),
-      h("p.quiet", "Times are as measured. Bots, and guesses under 100 ms, are left out. A head start is suggested after five reactions."),
+      h(
+        "div.records",
+        history.players.map((record, place) => recordPanel(record, place, range)),
+      ),
+      h(
+        "p.quiet",
+        "Times are as measured. Bots, and guesses under 100 ms, are left out. A head start is suggested after five reactions.",
+      ),
       panel("Latest matches", h("ol.log", history.matches.map(matchLine))),
       button("Download as CSV", download),
     ],

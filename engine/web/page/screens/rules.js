@@ -5,21 +5,32 @@ import { app } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { panel } from "../parts/controls.js";
 
-const list = (...lines) => h("ul.points", lines.map((line) => h("li", line)));
+const list = (...lines) =>
+  h(
+    "ul.points",
+    lines.map((line) => h("li", line)),
+  );
 
 export function rulesScreen() {
   const { match } = app.snapshot;
   const { house_rules, default_rules, card_points } = app.welcome;
   const rules = match && !match.abandoned ? match.rules : default_rules;
   const chosen = Object.entries(house_rules).filter(([rule]) => rules[rule]);
-  const explained = (code, name, words, points = `${card_points[code.replace(/^[YGB]/, "R")]} points`) =>
-    h("li", card(code), h("p", h("b", name), " ", words, " ", h("small", points)));
+  const explained = (
+    code,
+    name,
+    words,
+    points = `${card_points[code.replace(/^[YGB]/, "R")]} points`,
+  ) => h("li", card(code), h("p", h("b", name), " ", words, " ", h("small", points)));
   const most = rules.wild_showdown_max;
   return {
     title: "Rules",
     body: [
       chosen.length > 0 &&
-        panel("House rules tonight", list(...chosen.map(([, [title, words]]) => [h("b", `${title}. `), words]))),
+        panel(
+          "House rules tonight",
+          list(...chosen.map(([, [title, words]]) => [h("b", `${title}. `), words])),
+        ),
       panel(
         "Your turn",
         list(
@@ -32,13 +43,22 @@ export function rulesScreen() {
       panel(
         "The cards",
         h("ul.legend", [
-          explained("R5*2", "Showdown symbol.", "Duel the next player for that many cards.", "Numbers score their face value"),
+          explained(
+            "R5*2",
+            "Showdown symbol.",
+            "Duel the next player for that many cards.",
+            "Numbers score their face value",
+          ),
           explained("WS", "Wild Showdown.", `Name a colour, an opponent and up to ${most} cards.`),
           explained("G+2", "Draw Two.", "The next player draws two and misses a turn."),
           explained("Bskip", "Skip.", "The next player misses a turn."),
           explained("Yrev", "Reverse.", "Play goes the other way."),
           explained("W", "Wild.", "Name the colour."),
-          explained("W+4", "Wild Draw Four.", "Name the colour. The next player draws four and misses a turn."),
+          explained(
+            "W+4",
+            "Wild Draw Four.",
+            "Name the colour. The next player draws four and misses a turn.",
+          ),
         ]),
       ),
       panel(

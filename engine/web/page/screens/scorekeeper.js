@@ -2,7 +2,8 @@
 
 import { act, app, open } from "../lib/app.js";
 import { h } from "../lib/dom.js";
-import { arena, byHand, caption, unitNotice, unitWorks } from "../parts/arena.js";
+import { count } from "../lib/words.js";
+import { arena, atRest, byHand, commentary, unitNotice, unitWorks } from "../parts/arena.js";
 import { button, iconButton, panel } from "../parts/controls.js";
 import { champion, race } from "../parts/race.js";
 import { headline, verdict } from "../parts/verdict.js";
@@ -13,25 +14,31 @@ const ENTRIES_SHOWN = 5;
 function entries({ rounds, duels, players }) {
   const scored = rounds.map(({ entry, winner, points }, before) => ({
     entry,
-    text: `Round ${before + 1}: ${players[winner].name} went out, ${points} points.`,
+    text: `Round ${before + 1}: ${players[winner].name} went out, ${count(points, "point")}.`,
   }));
   const fought = duels.map((duel) => ({ entry: duel.entry, text: headline(duel, players), duel }));
-  const amended = duels
-    .filter((duel) => duel.amendment !== null)
-    .map((duel) => ({ entry: duel.amendment, text: `Names or card count for: ${headline(duel, players)}` }));
-  return [...scored, ...fought, ...amended].sort((a, b) => b.entry - a.entry);
+  return [...scored, ...fought].sort((a, b) => b.entry - a.entry);
 }
 
-function askUndo({ entry, text }) {
-  const command = ["undo", { entry, match: app.snapshot.match.id }];
-  open("confirm", { title: "Undo this?", text, yes: "Yes, undo it", command });
+/** A duel is undone a step at a time: first its names or count of cards, then the duel itself. */
+function askUndo({ entry, text, duel }) {
+  open("confirm", {
+    title: "Undo this?",
+    text: duel?.amendment ? `The names or card count last entered for: ${text}` : text,
+    yes: "Yes, undo it",
+    command: ["undo", { entry: duel?.amendment ?? entry, match: app.snapshot.match.id }],
+  });
 }
 
 function sheet(rows) {
   const line = (row) =>
     h("li", { key: row.entry }, [
       row.duel
-        ? h("button.link", { type: "button", onclick: () => open("duel", { entry: row.entry }) }, row.text)
+        ? h(
+            "button.link",
+            { type: "button", onclick: () => open("duel", { entry: row.entry }) },
+            row.text,
+          )
         : h("b", row.text),
       iconButton("undo", `Undo: ${row.text}`, () => askUndo(row)),
     ]);
@@ -54,12 +61,20 @@ function duelDetails(duel, match) {
 }
 
 function showdownPanel(match) {
-  if (!match.showdown) return unitWorks() && h("div.panel", arena());
+  if (!match.showdown) {
+    if (!unitWorks()) return null;
+    return atRest() ? h("p.ready", "Press the timer button to duel") : h("div.panel", arena());
+  }
   return h("div.panel.hot", [
     arena(),
     byHand(match),
     button("Cancel this showdown", () => act("disarm"), { picture: "close" }),
   ]);
+}
+
+function isNews(duel, { rounds, showdown }) {
+  if (showdown) return showdown.last && showdown.last.id === duel?.report?.id;
+  return duel?.entry > (rounds.at(-1)?.entry ?? 0);
 }
 
 export function scorekeeperScreen() {
@@ -74,12 +89,12 @@ export function scorekeeperScreen() {
   ]);
   return {
     title: over ? "Match over" : `Round ${match.round_number}`,
-    say: over ? `${match.players[match.winner].name} wins the match!` : unitWorks() && caption(),
-    wide: true,
+    say: over ? `${match.players[match.winner].name} wins the match!` : commentary(duel),
+    layout: "wide",
     body: [
       h("div.stack", [
         over ? champion(match) : [unitNotice(), showdownPanel(match), actions],
-        !over && duel?.entry > (match.rounds.at(-1)?.entry ?? 0) && panel("Last duel", duelDetails(duel, match)),
+        !over && isNews(duel, match) && panel("Last duel", duelDetails(duel, match)),
       ]),
       h("div.stack", [
         race(match),

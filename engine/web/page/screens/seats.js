@@ -4,7 +4,7 @@ import { face } from "../art/faces.js";
 import { act, actAndClose, app, open } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { keep } from "../lib/keep.js";
-import { caption, unitNotice } from "../parts/arena.js";
+import { unitNotice, unitWorks } from "../parts/arena.js";
 import * as ui from "../parts/controls.js";
 import * as felt from "../parts/felt.js";
 import { race } from "../parts/race.js";
@@ -34,10 +34,20 @@ export function joinScreen() {
     note: presence[seat] === "open" ? "That's me!" : STATES[presence[seat]],
     class: presence[seat] !== "open" && "taken",
   });
+  // Nobody else has to agree for the host, so a slip would put a player out at once.
+  const claim = (seat) =>
+    you.host && presence[seat] !== "open"
+      ? open("confirm", {
+          title: "Take this seat?",
+          text: `Whoever plays for ${match.players[seat].name} now will lose it.`,
+          yes: "Yes, take it",
+          command: ["claim", { seat, match: match.id }],
+        })
+      : act("claim", { seat });
   return {
     title: "Who are you?",
     body: [
-      ui.playerButtons(match.players, (seat) => act("claim", { seat }), describe),
+      ui.playerButtons(match.players, claim, describe),
       ui.button("Be the shared screen", () => share(true)),
       takeHost(),
       ui.panel("Others scan this to join", invitation()),
@@ -50,24 +60,24 @@ export const takeHost = () =>
 
 export function sharedScreen() {
   const { match, presence } = app.snapshot;
-  const duel = felt.duelStage(null);
   const table = () => [
     felt.playerStrip(),
-    h("div.stage", duel ?? [felt.piles(null), h("p.news", felt.latestNews())]),
+    h("div.stage", felt.middle(null, null)),
     h("div.prompt.mine", h("p", felt.situation(null))),
-    unitNotice(),
+    (unitWorks() || !match.showdown) && unitNotice(),
   ];
   const over = match.round.phase === "over";
   return {
     title: `Round ${match.round_number}`,
-    say: `${felt.latestNews()} ${felt.situation(null)} ${duel ? caption() : ""}`,
-    wide: true,
+    say: felt.narration(null),
+    layout: "wide",
     body: [
       h("div.stack.shared", over ? felt.roundEnd() : table()),
       h("div.stack", [
         presence.includes("open") && ui.panel("Scan to join", invitation()),
         felt.story(),
         !over && race(match),
+        app.shared && ui.button("Play on this device instead", () => share(false)),
       ]),
     ],
   };
@@ -80,7 +90,11 @@ export function requests() {
     const answer = (allow) => () => act("grant", { page, seat, allow });
     return h("div.notice.request", { key: page, role: "alert" }, [
       h("p", "Another phone asks for ", ui.name(match.players[seat].name), "'s seat."),
-      h("div.row", ui.button("Hand it over", answer(true), { look: "bright" }), ui.button("No", answer(false))),
+      h(
+        "div.row",
+        ui.button("Hand it over", answer(true), { look: "bright" }),
+        ui.button("No", answer(false)),
+      ),
     ]);
   });
 }
@@ -98,7 +112,10 @@ export function playersScreen() {
   const line = (player, seat) => {
     const named = (label, onclick, props) =>
       ui.button(label, onclick, { "aria-label": `${label}: ${player.name}`, ...props });
-    const notes = [STATES[presence[seat]], player.handicap_ms && `${player.handicap_ms} ms head start`];
+    const notes = [
+      STATES[presence[seat]],
+      player.handicap_ms && `${player.handicap_ms} ms head start`,
+    ];
     return h("li.player", { key: seat }, [
       face(seat, player.bot),
       h("span", ui.name(player.name), h("small", notes.filter(Boolean).join(", "))),
@@ -107,7 +124,9 @@ export function playersScreen() {
           named("Edit", () => open("player", { seat, ...player })),
           dealt
             ? !player.bot && named("To a bot", () => toBot(seat, player))
-            : named("Deals", () => act("setdealer", { seat }), { "aria-pressed": seat === match.dealer }),
+            : named("Deals", () => act("setdealer", { seat }), {
+                "aria-pressed": seat === match.dealer,
+              }),
         ]),
     ]);
   };
@@ -115,7 +134,11 @@ export function playersScreen() {
     title: "Players",
     body: [
       ui.panel("Seats", h("ol.stack", match.players.map(line))),
-      dealt && h("p.quiet", "To change phones, scan the code with the new one and tap your name. The host agrees."),
+      dealt &&
+        h(
+          "p.quiet",
+          "To change phones, scan the code with the new one and tap your name. The host agrees.",
+        ),
     ],
   };
 }
@@ -123,7 +146,11 @@ export function playersScreen() {
 export function playerScreen(draft) {
   const { limits } = app.welcome;
   const save = () =>
-    actAndClose("editplayer", { seat: draft.seat, name: draft.name, handicap_ms: Number(draft.handicap_ms) });
+    actAndClose("editplayer", {
+      seat: draft.seat,
+      name: draft.name,
+      handicap_ms: Number(draft.handicap_ms),
+    });
   return {
     title: "Edit player",
     body: h(
@@ -131,7 +158,10 @@ export function playerScreen(draft) {
       ui.form(
         save,
         ui.field("Name", ui.input(draft, "name", { required: true, maxlength: limits.name })),
-        ui.field("Head start, ms", ui.input(draft, "handicap_ms", ui.wholeNumber(0, limits.handicap_ms))),
+        ui.field(
+          "Head start, ms",
+          ui.input(draft, "handicap_ms", ui.wholeNumber(0, limits.handicap_ms)),
+        ),
         ui.submitButton("Save"),
       ),
     ),

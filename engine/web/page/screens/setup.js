@@ -54,7 +54,9 @@ function start({ mode, players, rules, symbols, launcher, match }) {
 function playerRow(player, seat, { players, records }) {
   const { limits } = app.welcome;
   const label = `player ${seat + 1}`;
-  const record = records.find((each) => each.name.toLowerCase() === player.name.trim().toLowerCase());
+  const record = records.find(
+    (each) => each.name.toLowerCase() === player.name.trim().toLowerCase(),
+  );
   const suggested = record?.suggested_handicap_ms;
   const setChild = (on) => Object.assign(player, { child: on, handicap_ms: suggested || CHILD_MS });
   const moveUp = () => players.splice(seat - 1, 0, ...players.splice(seat, 1));
@@ -68,14 +70,22 @@ function playerRow(player, seat, { players, records }) {
       list: "known",
     }),
     ui.iconButton("up", `Move ${label} up`, change(moveUp), { disabled: seat === 0 }),
-    ui.iconButton("close", `Remove ${label}`, change(() => players.splice(seat, 1)), {
-      disabled: players.length <= 2,
-    }),
+    ui.iconButton(
+      "close",
+      `Remove ${label}`,
+      change(() => players.splice(seat, 1)),
+      {
+        disabled: players.length <= 2,
+      },
+    ),
     !player.bot &&
       h("div.extras", [
         ui.toggle(["Child", h("span.unseen", ` (${label})`)], player.child, setChild),
         player.child &&
-          ui.field("Head start, ms", ui.input(player, "handicap_ms", ui.wholeNumber(0, limits.handicap_ms))),
+          ui.field(
+            "Head start, ms",
+            ui.input(player, "handicap_ms", ui.wholeNumber(0, limits.handicap_ms)),
+          ),
         suggested > 0 && h("small", `Records suggest ${suggested} ms`),
       ]),
   ]);
@@ -108,7 +118,10 @@ function houseRules(draft) {
   // A browser cannot point at a wrong value that is folded away.
   const reveal = (event) => (event.target.closest("details").open = true);
   const number = (label, rule) =>
-    ui.field(label, ui.input(rules, rule, { ...ui.wholeNumber(1, limits[rule]), oninvalid: reveal }));
+    ui.field(
+      label,
+      ui.input(rules, rule, { ...ui.wholeNumber(1, limits[rule]), oninvalid: reveal }),
+    );
   return h("details.panel", [
     h("summary", `House rules: ${on.map((rule) => house_rules[rule][0]).join(", ") || "none"}`),
     h("div.stack", [
@@ -136,12 +149,22 @@ export function setupScreen(draft) {
       () => start(draft),
       ui.panel(
         "Seats, going left round the table",
-        h("ol.stack", draft.players.map((player, seat) => playerRow(player, seat, draft))),
-        h("datalist", { id: "known" }, draft.records.map(({ name }) => h("option", { value: name }))),
+        h(
+          "ol.stack",
+          draft.players.map((player, seat) => playerRow(player, seat, draft)),
+        ),
+        h(
+          "datalist",
+          { id: "known" },
+          draft.records.map(({ name }) => h("option", { value: name })),
+        ),
         adders(draft),
       ),
       houseRules(draft),
-      h("div.panel", ui.toggle("Launcher throws", draft.launcher, (on) => (draft.launcher = on), props)),
+      h(
+        "div.panel",
+        ui.toggle("Launcher throws", draft.launcher, (on) => (draft.launcher = on), props),
+      ),
       replaces && h("p.notice", "Starting ends the match in progress."),
       ui.submitButton("Start the match"),
     ),

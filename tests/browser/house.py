@@ -1,0 +1,118 @@
+"""The two programs as processes, and hands for the unit's buttons."""
+
+import asyncio
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from engine.web._key import JoinKey
+from unit import Client, Finished, State, StatusChanged
+
+BIN = Path(sys.executable).parent
+ROOT = Path(__file__).parents[2]
+CONFIG = """
+[countdown]
+minimum_ms = 1500
+mean_extra_ms = 0
+"""
+
+
+def run_aside(coroutine):
+    """Playwright keeps an event loop of its own running in this thread."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, asyncio.wait_for(coroutine, 60)).result()
+
+
+class House:
+    def __init__(self, folder):
+        self.folder = folder
+        self.state_dir = folder / "table"
+        self.socket = folder / "unit.sock"
+        self.key = JoinKey(self.state_dir).read()
+        self.client = Client(self.socket)
+        self.port = 0
+        self._running = {}
+
+    @property
+    def address(self):
+        return f"http://127.0.0.1:{self.port}/"
+
+    def start_unit(self, backend="mock"):
+        config = self.folder / "unit.toml"
+        config.write_text(CONFIG)
+        places = ["--config", config, "--socket", self.socket, "--state-dir", self.folder / "unit"]
+        self._start("unit", [BIN / "showdown-unit", "run", "--backend", backend, *places], "Ready")
+
+    def start_table(self, *, seed=None, unit=True):
+        seeded = [sys.executable, "-m", "tests.browser.seeded_server", str(seed)]
+        command = [BIN / "showdown"] if seed is None else seeded
+        command += ["serve", "--port", str(self.port), "--state-dir", self.state_dir]
+        command += ["--socket", self.socket] if unit else []
+        self.port = int(self._start("table", command, r"http://127.0.0.1:(\d+)")[1])
+
+    def kill(self, name):
+        process = self._running.pop(name)
+        process.kill()
+        said = process.communicate()[0]
+        assert "Traceback" not in said, said
+
+    def signal(self, name, number):
+        self._running[name].send_signal(number)
+
+    def close(self):
+        for process in self._running.values():
+            process.kill()
+        for name in list(self._running):
+            self.kill(name)
+
+    def duel(self, *, begin=State.ARMED, early=None, on_countdown=lambda: None, **after_go_s):
+        """Press the timer button, then the paddles: duel(left=0.2, right=0.3), or early="left"."""
+
+        async def play():
+            begun = counting = False
+            async for event in self.client.watch():
+                if isinstance(event, Finished) and begun:
+                    return event.report
+                state = event.status.state if isinstance(event, StatusChanged) else None
+                if state is begin and not begun:
+                    begun = True
+                    await self.client.press("timer")
+                elif state is State.COUNTDOWN and begun and not counting:
+                    counting = True
+                    on_countdown()
+                    if early:
+                        await self.client.press(early)
+                elif state is State.GO and begun:
+                    waited = 0
+                    for side, seconds in sorted(after_go_s.items(), key=lambda each: each[1]):
+                        await asyncio.sleep(seconds - waited)  # A person's reaction time.
+                        waited = seconds
+                        await self.client.press(side)
+                    after_go_s.clear()
+            raise AssertionError("The unit went away.")
+
+        return run_aside(play())
+
+    def _start(self, name, command, ready):
+        # With no socket named, the table looks in this folder, not for a unit of the developer's.
+        environment = os.environ | {
+            "XDG_RUNTIME_DIR": str(self.folder),
+            "GPIOZERO_PIN_FACTORY": "mock",
+        }
+        self._running[name] = process = subprocess.Popen(
+            command,
+            cwd=ROOT,
+            env=environment,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        said = ""
+        for line in process.stdout:
+            said += line
+            if found := re.search(ready, line):
+                return found
+        raise AssertionError(f"The {name} did not start:\n{said}")

@@ -1,0 +1,15 @@
+"""`showdown serve` with a known shuffle, which the command itself never allows.
+
+It listens on loopback, but shows the invitation that it would on a home network.
+"""
+
+import functools
+import sys
+
+from engine._cli import main
+from engine.web import _app, _room
+
+if __name__ == "__main__":
+    _room.Room = functools.partial(_room.Room, seed=int(sys.argv.pop(1)))
+    _app.is_loopback = lambda host: False
+    main()

@@ -1,0 +1,194 @@
+import csv
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from engine._cli import main
+from engine.records._history import MATCHES_LISTED, history_of
+from engine.table import Mode, Pace, Player, Setup, Store, Table
+from engine.table._runner import next_bot_step
+from unit import Side
+from unit.mock import VirtualUnit
+
+DAD, MIA = Player("Dad"), Player("Mia", handicap_ms=100)
+
+
+class Evening:
+    """Matches with real cards, each duel judged by the unit's real logic."""
+
+    def __init__(self, store, unit):
+        self.store, self.unit = store, unit
+
+    def start(self, *players, mode=Mode.REAL):
+        self.table = Table.start(self.store, Setup(mode=mode, players=players), seed=22)
+        return self.table
+
+    def duel(self, left_ms, right_ms, seats=(0, 1)):
+        self.table.arm(self.table.revision, *seats)
+        self.unit.arm(self.table.duel_request())
+        self.unit.press("timer")
+        self.unit.wait_for("countdown" if left_ms is None else "go")
+        self.unit.press("left", after_ms=left_ms or 0)
+        if right_ms:
+            self.unit.press("right", after_ms=right_ms)
+        self.table.record(self.unit.wait_for_report())
+        self.unit.advance(5000)
+
+    def records(self):
+        return {each.name: each for each in history_of(self.store.summaries()).players}
+
+
+@pytest.fixture
+def evening(tmp_path):
+    with Store(tmp_path) as store, VirtualUnit() as unit:
+        yield Evening(store, unit)
+
+
+@pytest.fixture
+def history(tmp_path):
+    return lambda *words: CliRunner().invoke(
+        main, ["history", "--state-dir", str(tmp_path), *map(str, words)], catch_exceptions=False
+    )
+
+
+def test_a_record_spans_matches_and_spellings(evening):
+    table = evening.start(Player("MIA"), DAD)
+    evening.duel(400, 200)
+    table.score_round(table.revision, 0, 500)
+    evening.start(DAD, MIA)
+    evening.duel(260, 340)
+    evening.duel(210, 390)
+    evening.duel(None, None)
+
+    dad, mia = evening.records()["Dad"], evening.records()["Mia"]
+    assert (mia.wins, mia.matches, dad.wins, dad.matches) == (1, 1, 0, 1)
+    assert (mia.duels_won, mia.duels, mia.false_starts, dad.false_starts) == (2, 4, 0, 1)
+    # As measured: the handicap won her a duel, but made her no quicker.
+    assert (mia.best_ms, mia.median_ms, mia.recent_ms) == (340, 390, (400, 340, 390))
+
+
+def test_a_guess_wins_the_duel_but_sets_no_record(evening):
+    evening.start(DAD, MIA)
+    evening.duel(99, 400)
+    evening.duel(100, 400)
+    dad = evening.records()["Dad"]
+    assert (dad.duels_won, dad.recent_ms) == (2, (100,))
+
+
+def test_undone_and_overruled_duels_count_as_the_table_left_them(evening):
+    table = evening.start(DAD, MIA)
+    evening.duel(150, 400)
+    table.undo(table.revision, table.view(None).last_entry)
+    evening.duel(200, 400)
+    table.overrule(table.revision, table.view(None).last_entry, {Side.LEFT: 2, Side.RIGHT: 0})
+    table.enter_duel(table.revision, 1, 0)
+
+    dad = evening.records()["Dad"]
+    assert (dad.duels, dad.duels_won, dad.best_ms) == (2, 0, 200)
+
+
+def test_a_free_duel_counts_once_it_is_credited(evening):
+    table = evening.start(DAD, MIA)
+    evening.unit.press("timer")
+    evening.unit.wait_for("go")
+    evening.unit.press("right", after_ms=222)
+    table.record(evening.unit.wait_for_report())
+    assert evening.records()["Dad"].duels == 0
+
+    table.credit(table.revision, table.view(None).last_entry, 1, 0)
+    assert evening.records()["Dad"].best_ms == 222
+
+
+def test_bots_have_no_record_even_in_a_person_s_seat(evening):
+    table = evening.start(*(Player(name, bot=True) for name in ("Dad", "Bolt")), mode=Mode.DEALT)
+    while len(table.view(None).duels) < 2:
+        if request := table.duel_request():
+            table.record(evening.unit.duel(request))
+        else:
+            next_bot_step(table, Pace.instant())[1]()
+    table.set_player(0, DAD)
+
+    assert [(each.name, each.duels, each.best_ms) for each in evening.records().values()] == [
+        ("Dad", 0, None)
+    ]
+
+
+def test_the_suggested_handicap_evens_out_every_pair(evening):
+    evening.start(DAD, MIA, Player("Sam"))
+    for spread in (-20, -10, 0, 10):
+        evening.duel(230 + spread, 412 + spread)
+    assert evening.records()["Mia"].suggested_handicap_ms is None
+    evening.duel(250, 900)
+    for spread in (-20, -10, 0, 10, 20):
+        evening.duel(300 + spread, None, seats=(2, 1))
+
+    suggested = {name: each.suggested_handicap_ms for name, each in evening.records().items()}
+    assert suggested == {"Dad": 0, "Mia": 180, "Sam": 70}
+
+
+def test_the_suggestion_follows_a_child_who_gets_quicker(evening):
+    evening.start(DAD, MIA)
+    for child_ms in [500] * 20 + [280] * 16:
+        evening.duel(230, child_ms)
+    mia = evening.records()["Mia"]
+    assert (mia.median_ms, mia.suggested_handicap_ms) == (500, 50)
+
+
+def test_only_the_latest_matches_are_listed(evening, history):
+    for _ in range(MATCHES_LISTED + 1):
+        table = evening.start(DAD, MIA)
+    table.score_round(table.revision, 1, 510)
+
+    found = json.loads(history("--json").output)
+    assert (found["match_count"], len(found["matches"])) == (MATCHES_LISTED + 1, MATCHES_LISTED)
+    assert [(each["winner"], each["scores"]["Mia"]) for each in found["matches"][:2]] == [
+        ("Mia", 510),
+        (None, 0),
+    ]
+
+
+def test_names_stay_text_in_the_terminal(evening, history):
+    evening.start(Player("[/b][red]"), Player(":smile:"))
+    evening.duel(200, 300)
+    shown = history().output
+    assert "[/b][red] 0, :smile: 0" in shown
+    assert "200" in shown
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        ("=1+2", "'=1+2"),
+        ("+1", "'+1"),
+        ("-1", "'-1"),
+        ("@SUM(A1)", "'@SUM(A1)"),
+        ("a;=1+2", "a;'=1+2"),
+        ('Zoë "Z", Jr-2', 'Zoë "Z", Jr-2'),
+    ],
+)
+def test_names_stay_text_in_a_spreadsheet(evening, history, tmp_path, name, cell):
+    evening.start(Player(name), MIA)
+    evening.duel(200, 400)
+    history("--csv", tmp_path / "players.csv", "--duels-csv", tmp_path / "duels.csv")
+
+    players, duels = (
+        list(csv.DictReader((tmp_path / file).read_text("utf-8-sig").splitlines()))
+        for file in ("players.csv", "duels.csv")
+    )
+    assert (players[0]["name"], players[0]["best_ms"]) == (cell, "200.0")
+    assert [(row["name"], row["opponent"], row["result"]) for row in duels] == [
+        (cell, "Mia", "won"),
+        ("Mia", cell, "lost"),
+    ]
+
+
+def test_with_nothing_saved_it_says_so_and_creates_nothing(history, tmp_path):
+    assert "No matches are saved" in history().output
+    assert history("--csv", "-").stdout_bytes.startswith(b"\xef\xbb\xbfname,matches,wins")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_file_that_cannot_be_written_is_named(history, tmp_path):
+    result = history("--csv", tmp_path / "no" / "such.csv")
+    assert (result.exit_code, "such.csv: No such file" in result.stderr) == (1, True)

@@ -1,0 +1,23 @@
+import pytest
+
+from tests.web.served import served
+from unit.mock import mock_daemon
+
+
+@pytest.fixture(autouse=True)
+def no_unit_of_the_developer(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+    monkeypatch.setattr("unit._paths.SERVICE_FILE", tmp_path / "absent.service")
+
+
+@pytest.fixture
+async def unit():
+    async with mock_daemon(countdown_ms=20) as client:
+        yield client
+
+
+@pytest.fixture
+async def table(tmp_path):
+    """A server with no unit."""
+    async with served(tmp_path) as table:
+        yield table

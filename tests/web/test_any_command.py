@@ -1,0 +1,53 @@
+"""Whatever a page sends is carried out, or refused in words with nothing changed."""
+
+import json
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec import structs
+
+from engine.rules import GameError
+from engine.table import Mode, Player, Store
+from engine.web import _commands as do
+from engine.web._room import Room
+from engine.web._seating import Page
+
+KINDS = [kind for kind in do.Command.__args__ if issubclass(kind, do.AtTable)]
+numbers = st.sampled_from([0, 1, 2, 0, 1, 2, 3, 99, 600, 2**53])
+PLAUSIBLE = {
+    "allow": st.booleans(),
+    "on": st.booleans(),
+    "launcher": st.booleans(),
+    "mode": st.sampled_from(["real", "dealt"]),
+    "name": st.text(max_size=3),
+    "players": st.lists(st.fixed_dictionaries({"name": st.text(max_size=2)}), max_size=3),
+    "rules": st.dictionaries(st.sampled_from(["stacking", "target_score", "symbols"]), numbers),
+    "symbols": st.sampled_from(["", "1*1", "W*2"]),
+    "points": numbers | st.lists(numbers, max_size=4),
+    "move": st.sampled_from(["0 draw", "0 pass", "0 wins", "0 catch 9", "0 play WS red vs 7", "?"]),
+}
+commands = st.one_of(
+    st.fixed_dictionaries(
+        {"do": st.just(kind.__struct_config__.tag)}
+        | {field.name: PLAUSIBLE.get(field.name, numbers) for field in structs.fields(kind)}
+    )
+    for kind in KINDS
+)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@given(st.sampled_from(Mode), st.lists(commands, min_size=5, max_size=15))
+def test_a_refusal_is_a_game_error_and_changes_nothing(mode, commands):
+    with Store(None) as store:
+        room, page = Room(store, None, seed=1), Page()
+        room.pages.append(page)
+        room.obey(page, do.Start(0, None, 0, mode, tuple(map(Player, "ABC"))))
+        for command in commands:
+            before = room.snapshot(page)
+            text = json.dumps(
+                command | {"match": before.match.id, "revision": before.match.revision}
+            )
+            try:
+                room.obey(page, do.read(text, do.COMMAND))
+            except GameError:
+                assert room.snapshot(page) == before

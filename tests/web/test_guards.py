@@ -1,0 +1,186 @@
+"""Who is let in, and how much they may send."""
+
+import asyncio
+import socket
+
+import pytest
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+
+from engine.web import _limits as limits
+from engine.web._addresses import is_own
+from engine.web._key import JoinKey
+from tests.web.served import served
+
+UPGRADE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec_WebSocket_Version": 13,
+    "Sec_WebSocket_Key": "c2l4dGVlbiBieXRlcyEhIQ==",
+}
+
+
+async def test_the_page_needs_no_key_but_all_about_a_match_does(table):
+    await (await table.join()).starts("real", "Dad", "Mia")
+
+    status, page = await table.get("/")
+    assert (status, "Mia" in page) == (200, False)
+    assert "default-src 'none'" in page
+    for path in ("/records.json", "/records.csv"):
+        for wrong in ({}, {"Authorization": "Bearer 0000-0000-0000-0000"}):
+            status, text = await table.get(path, **wrong)
+            assert (status, "Mia" in text) == (401, False)
+        status, text = await table.get(path, Authorization=f"Bearer {table.key}")
+        assert (status, "Mia" in text) == (200, True)
+
+    for wrong in ("", "0000-0000-0000-0000", table.key[:-1], "ключ"):
+        stranger = await table.connect()
+        await stranger.send({"key": wrong})
+        assert (await stranger.hear("goodbye"))["wrong_key"]
+        assert len(stranger.heard) == 1
+        with pytest.raises(ConnectionClosed):
+            await stranger.socket.recv()
+
+
+async def test_a_new_key_shuts_out_a_page_that_is_already_open(table):
+    page = await table.join()
+    JoinKey(table.state_dir).renew()
+
+    await page.send({"id": 1, "do": "end", "match": None, "revision": 0})
+    assert (await page.hear("goodbye"))["wrong_key"]
+
+
+async def test_a_foreign_host_is_refused_on_pages_and_sockets(tmp_path):
+    async with served(tmp_path, also_hosts=["Games.example"]) as table:
+        for host, welcome in [
+            ("localhost", True),
+            ("games.example:80", True),
+            ("other.example", False),
+            ("localhost.other.example", False),
+            ("192.0.2.9", False),
+            ("other.example@localhost", False),
+        ]:
+            assert (await table.get("/", Host=host))[0] == (200 if welcome else 403), host
+            headers = {"Host": host, "Origin": f"http://{host}", **UPGRADE}
+            assert (await table.get("/table", **headers))[0] == (101 if welcome else 403), host
+
+
+async def test_a_foreign_origin_is_refused_even_with_the_key(table):
+    for origin in ("http://other.example", "null", f"http://127.0.0.1:{table.port + 1}", None):
+        with pytest.raises(InvalidStatus, match="403"):
+            await table.connect(origin=origin)
+    key = f"Bearer {table.key}"
+    status, _ = await table.get("/records.json", Origin="http://other.example", Authorization=key)
+    assert status == 403
+
+
+@pytest.mark.parametrize(
+    ("host", "own"),
+    [
+        ("192.168.1.23", True),
+        ("192.168.1.24", False),
+        ("GamePi", True),
+        ("gamepi.local.", True),
+        ("gamepi.lan", True),
+        ("gamepi.example", False),
+        ("otherpi.local", False),
+    ],
+)
+def test_the_pi_answers_to_its_own_names_and_the_address_it_was_reached_at(host, own, monkeypatch):
+    monkeypatch.setattr(socket, "gethostname", lambda: "gamepi")
+    assert is_own(host, "::ffff:192.168.1.23") is own
+
+
+async def test_only_the_page_s_own_files_are_served(table):
+    assert (await table.get("/main.js"))[0] == 200
+    for path in ("/../_key.py", "/%2e%2e/_key.py", "/%00", "/" + "x" * 5000):
+        assert (await table.get(path))[0] == 404, path
+    with pytest.raises(InvalidStatus, match="403"):
+        await table.connect("/main.js")
+
+
+async def test_bad_messages_get_a_reason_and_the_line_stays_up(table):
+    page = await table.join()
+    two = '"id":1,"do":"start","match":null,"revision":0,"mode":"real","players":[{"name":"Al"},'
+    for message, reason in [
+        ("", "cannot read"),
+        ("[1]", "Expected `object`"),
+        (b"\x00", "not binary"),
+        ('{"id":1,"do":"dance"}', "'dance'"),
+        ('{"id":1,"do":"arm","match":null,"revision":0,"left":-1,"right":1}', "$.left"),
+        ('{"id":1,"do":"deal","match":null,"revision":0}', "No match"),
+        ('{"id":1,"do":"press","button":"left"}', "no unit"),
+        ("[" * 4000, "nested more than 6"),
+        (f'"{"é" * 4096}"', "longer than 8192 bytes"),
+        (f'{{{two}{{"name":"{"x" * 25}"}}]}}', "1 to 24 characters"),
+        (f'{{{two}{{"name":"al"}}]}}', "Two players are called"),
+        (f'{{{two}{{"name":"\\u001b[2J"}}]}}', "cannot be shown"),
+        (f'{{{two}{{"name":"Bo"}}],"rules":{{"target_score":0}}}}', "from 1 to 10000"),
+        (f'{{{two}{{"name":"Bo"}}],"rules":{{"stackin":true}}}}', "stackin"),
+    ]:
+        await page.socket.send(message)
+        assert reason in (await page.hear("answer"))["error"]
+    await page.starts("real", "[[[[[[[[{{{{", "x" * 24)
+
+
+async def test_a_huge_message_closes_only_its_own_line(table):
+    page, other = await table.join(), await table.join()
+    await page.socket.send("x" * 70_000)
+    with pytest.raises(ConnectionClosed, match="1009"):
+        await page.hear("answer")
+    await other.starts("real", "Dad", "Mia")
+
+
+async def test_big_headers_and_bodies_are_refused(table):
+    assert (await table.get("/", Cookie="x" * limits.MAX_HEADER_BYTES))[0] in (400, 431)
+    assert (await table.get("/", Content_Length=10**9))[0] == 413
+
+
+async def test_too_many_taps_or_requests_are_refused(tmp_path, monkeypatch):
+    for name in ("MESSAGES_A_SECOND", "REQUESTS_A_SECOND"):
+        monkeypatch.setattr(limits, name, 0)
+    monkeypatch.setattr(limits, "REQUEST_BURST", 3)
+    async with served(tmp_path) as table:
+        page = await table.join()
+        for _ in range(limits.MESSAGE_BURST):
+            await page.refresh()
+        await page.send({"id": 1})
+        assert "Slow down" in (await page.hear("goodbye"))["reason"]
+        assert [(await table.get("/"))[0] for _ in range(3)] == [200, 200, 429]
+
+
+def test_an_allowance_comes_back_with_time_but_never_past_its_burst():
+    now = [0.0]
+    allowance = limits.Allowance(2, 3, lambda: now[0])
+    assert [allowance.take() for _ in range(4)] == [True, True, True, False]
+    now[0] = 0.5
+    assert [allowance.take() for _ in range(2)] == [True, False]
+    now[0] = 1000
+    assert sum(allowance.take() for _ in range(10)) == 3
+
+
+async def test_one_page_too_many_is_told_so(table):
+    for _ in range(limits.MAX_PAGES):
+        await table.join()
+    late = await table.connect()
+    await late.send({"key": table.key})
+    assert "48 pages are open" in (await late.hear("goodbye"))["reason"]
+
+
+async def test_one_connection_too_many_is_told_so(table, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CONNECTIONS", 2)
+    await table.join()
+    await table.join()
+    reader, writer = await asyncio.open_connection("127.0.0.1", table.port)
+    assert (await reader.read()).startswith(b"HTTP/1.1 503")
+    writer.close()
+
+
+async def test_a_connection_that_says_nothing_is_dropped(table, monkeypatch):
+    monkeypatch.setattr(limits, "HELLO_SECONDS", 0.01)
+    with pytest.raises(ConnectionClosed):
+        await (await table.connect()).hear("snapshot")
+
+    monkeypatch.setattr(limits, "HTTP_CONNECTION_SECONDS", 0.01)
+    reader, writer = await asyncio.open_connection("127.0.0.1", table.port)
+    assert await reader.read() == b""
+    writer.close()
