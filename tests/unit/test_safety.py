@@ -159,6 +159,17 @@ def test_lost_edges_void_a_pending_duel(unit):
     assert unit.rejudged(duel_id).outcome is Outcome.VOID
 
 
+@pytest.mark.parametrize(("after_ms", "flags"), [(50, 1), (5000, 0)])
+def test_lost_edges_flag_a_duel_that_has_just_finished(unit, after_ms, flags):
+    request = DuelRequest(id="a", ghost_us=LEFT_WINS)
+    unit.duel(request)
+    unit.advance(after_ms)
+    unit.do(unit.backend.lose_edges)
+    unit.advance(1)
+
+    assert len(unit.duel(request).flags) == flags
+
+
 def test_an_edge_older_than_what_was_judged_voids_a_pending_duel(unit):
     unit.start(handicap_us={RIGHT: 900_000})
     unit.press(LEFT, after_ms=200)

@@ -21,6 +21,7 @@ _LOSER_US = 1_000_000
 _THROW_WITHIN_S = 0.25
 # How much longer than its longest course a duel waits for the backend.
 _GRACE_S = 3
+_LOSS_NOTICED_S = 0.25
 _SILENT = "the backend stopped answering"
 
 
@@ -98,6 +99,7 @@ class Duel:
         trace, doubt = self.recorder.trace, self.recorder.doubt
         trace.end_us = self._panel.complete_us
         self._panel.need(None)
+        self._loop.call_later(_LOSS_NOTICED_S, self.recorder.rest)
         flags = (doubt.detail,) if doubt else ()
         more = {"thrown": thrown, "flags": flags, "tie_us": self._settings.tie_us}
         return _report(judge(trace), self._request, self._free, **more)

@@ -22,6 +22,7 @@ class Recorder:
         self.doubt: Void | None = None
         self._ghost_us = ghost_us
         self._planned_us = planned_us
+        self._long_over = False
         self._rises_us: list[int] = []
         self._go_is_rise: int | None = None
 
@@ -64,8 +65,12 @@ class Recorder:
                 self._go(rises_us[self._go_is_rise - 1])
 
     def edges_lost(self, reason: str) -> None:
-        if self.trace.end_us is None:
+        if not self._long_over:
             self.doubt = self.doubt or Void("lost_edges", f"Edges were lost: {reason}")
+
+    def rest(self) -> None:
+        """A loss carries no time. From now on it is taken to be later than this duel."""
+        self._long_over = True
 
     def _doubt_late(self, source: str, edge: Edge) -> None:
         self.doubt = self.doubt or Void(
