@@ -47,7 +47,7 @@ def running_daemon(folder, backend, config=QUICK, **popen):
 def refusal_of(folder, backend, config=QUICK, **popen):
     """What a daemon that must not start says."""
     command = command_for(folder, backend, config)
-    ended = subprocess.run(command, capture_output=True, text=True, timeout=30, **popen)
+    ended = subprocess.run(command, capture_output=True, text=True, **popen)
     assert ended.returncode == 1, ended.stderr
     assert "Traceback" not in ended.stderr, ended.stderr
     return ended.stderr

@@ -11,7 +11,7 @@ from pathlib import Path
 LINES = Path("/sys/devices/platform/gpio-sim.0/gpiochip0")
 # Above every program, and below the kernel's interrupt threads, which a finger cannot delay.
 PRIORITY = 40
-SPIN_NS = 100_000
+SPIN_NS = 15_000
 
 
 def level(pin):
@@ -30,6 +30,7 @@ class Hands:
             stdout=subprocess.PIPE,
             text=True,
         )
+        self.finish()  # it answers once when it is ready
 
     def __enter__(self):
         return self
@@ -69,5 +70,6 @@ def _play(changes, once_lit):
 
 if __name__ == "__main__":
     os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(PRIORITY))
+    print([], flush=True)
     for request in sys.stdin:
         print(json.dumps(_play(*json.loads(request))), flush=True)

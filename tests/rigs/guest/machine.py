@@ -41,7 +41,8 @@ def run_in_guest(
     """Boot, run `command` as root in the read-only checkout, and power off.
 
     With `counted_clock` the guest's time advances by one nanosecond for each instruction and
-    jumps over idle spells, so that nothing on the host can disturb a measurement.
+    jumps over idle spells, so that the host's load cannot disturb a measurement. Waiting for one
+    of the host's files is idle too: put no timeout around starting a program or an import.
     """
     if not (BUILD / "initrd").exists():
         raise GuestError("The guest is not built. Run tests/rigs/guest/install.sh.")

@@ -6,7 +6,7 @@ import pytest
 
 from tests.rigs.guest.machine import PYTHON, run_in_guest
 
-PYTEST = f"{PYTHON} -m pytest -v --tb=short -p no:cacheprovider --confcutdir tests/rigs"
+PYTEST = f"{PYTHON} -m pytest -v --tb=short --timeout=0 -p no:cacheprovider --confcutdir tests/rigs"
 SUITES = sorted(Path(__file__).parent.glob("inside/test_*.py"))
 
 

@@ -1,6 +1,8 @@
 """The whole daemon on the kernel's pins, from outside."""
 
 import asyncio
+import ctypes
+import os
 import re
 import signal
 import subprocess
@@ -20,6 +22,14 @@ from unit import DuelRequest, Outcome, Side, State, new_duel_id
 LEFT, RIGHT, TIMER, GO, RIGHT_ARROW, SERVO, BUZZER = 23, 24, 25, 27, 26, 12, 13
 LIGHTS = (17, 22, 26, 27)
 THROWS = QUICK + "[launcher]\nthrow_unattended = true\n"
+LIBC = ctypes.CDLL(None)
+
+
+def on(*backends):
+    return pytest.mark.parametrize("backend", backends, indirect=True)
+
+
+on_each_library = on("gpiod", "gpiozero on lgpio", "rpigpio")
 
 
 @pytest.fixture
@@ -38,11 +48,12 @@ def without(monkeypatch, tmp_path):
 
 @contextmanager
 def mounted_over(path):
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "ro", "empty", path], check=True)
+    # Not the mount command: loading a program lets the guest's clock leap.
+    assert LIBC.mount(b"empty", bytes(path), b"tmpfs", 0, None) == 0
     try:
         yield
     finally:
-        subprocess.run(["umount", path], check=True)
+        assert LIBC.umount(bytes(path)) == 0
 
 
 def start_duel(daemon):
@@ -61,6 +72,7 @@ def wake_ups(pid):
     return sum(map(int, re.findall(r"ctxt_switches:\s+(\d+)", statuses)))
 
 
+@on_each_library
 async def test_scenario_13_the_timer_button_starts_a_duel_that_throws_and_the_servo_then_rests(
     tmp_path, backend, hands
 ):
@@ -84,7 +96,15 @@ async def state_of(daemon):
     return (await daemon.client.status()).state
 
 
-@pytest.mark.parametrize("pwm", ["hardware", "software"])
+@pytest.mark.parametrize(
+    ("backend", "pwm"),
+    [
+        ("gpiod", "hardware"),
+        ("gpiod", "software"),
+        ("gpiozero", "hardware"),
+        ("rpigpio", "hardware"),
+    ],
+)
 async def test_what_a_killed_daemon_leaves_on_is_made_safe(tmp_path, backend, hands, pwm):
     config = THROWS + f'[hardware]\npwm = "{pwm}"\n'
     with running_daemon(tmp_path, backend, config) as daemon:
@@ -103,6 +123,7 @@ async def test_what_a_killed_daemon_leaves_on_is_made_safe(tmp_path, backend, ha
     assert (kernel_pulses(SERVO), kernel_pulses(BUZZER)) == (None, None)
 
 
+@on_each_library
 async def test_a_second_daemon_is_refused_and_the_first_plays_on(tmp_path, backend, hands):
     with running_daemon(tmp_path / "first", backend) as first:
         assert "another showdown-unit is using" in refusal_of(tmp_path / "second", backend)
@@ -146,7 +167,7 @@ async def test_a_failure_mid_duel_voids_it_and_the_daemon_recovers(tmp_path, han
         assert await left_wins(daemon, hands)
 
 
-@pytest.mark.parametrize("backend", ["rpigpio", "gpiozero on rpigpio"], indirect=True)
+@on("rpigpio", "gpiozero on rpigpio")
 def test_scenario_8_the_original_rpi_gpio_on_a_new_kernel(tmp_path, backend, monkeypatch):
     # As on 6.6, sysfs does not number the header from 0 here. A file stands in for the registers.
     Path("/dev/gpiomem").write_bytes(bytes(4096))
@@ -159,9 +180,9 @@ def test_scenario_8_the_original_rpi_gpio_on_a_new_kernel(tmp_path, backend, mon
     assert "install rpi-lgpio" in refusal
 
 
+@on("gpiozero on lgpio", "rpigpio")
 async def test_scenario_10_an_unwritable_working_directory(tmp_path, backend, hands):
-    with pytest.raises(OSError, match="Read-only"):
-        (CHECKOUT / "anything").touch()
+    assert not os.access(CHECKOUT, os.W_OK)
     with running_daemon(tmp_path, backend, cwd=CHECKOUT) as daemon:
         assert await left_wins(daemon, hands)
         assert Path(f"/proc/{daemon.process.pid}/cwd").resolve() == CHECKOUT

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -74,16 +73,6 @@ async def test_scenario_9_the_header_is_found_under_any_number(rig, number):
             await unit.until(lambda: unit.edges(23))
 
 
-@only_gpiod
-@on_rig
-async def test_a_chip_that_goes_away_is_a_fault(rig):
-    with header_renumbered(0) as (device, _):
-        async with opened(rig, trouble_expected=True) as unit:
-            (device / "live").write_text("0")
-            unit.backend.sync(0)
-            await unit.until(lambda: unit.of_kind(Fault))
-
-
 @on_rig
 async def test_scenario_12_software_pwm_states_its_step(rig, backend, hands, caplog):
     async with opened(SimRig(backend, hands, pwm="software")):
@@ -93,11 +82,21 @@ async def test_scenario_12_software_pwm_states_its_step(rig, backend, hands, cap
 @only_gpiod
 @on_rig
 async def test_scenario_17_pwm_files_that_udev_opens_after_200_ms(rig, pwm_as_at_boot):
-    rule = f"for n in 0 1; do until cd {PWM}/pwm$n; do sleep .01; done; sleep .2; chmod a+w *; done"
-    with subprocess.Popen(["sh", "-c", rule], stderr=subprocess.DEVNULL), as_nobody():
+    async def udev():
+        for channel in (PWM / "pwm0", PWM / "pwm1"):
+            await eventually(channel.exists)
+            await asyncio.sleep(0.2)
+            os.seteuid(0)
+            for file in channel.iterdir():
+                os.chown(file, NOBODY, -1)
+            os.seteuid(NOBODY)
+
+    with as_nobody():
+        rule = asyncio.create_task(udev())
         async with opened(rig) as unit:
             unit.backend.pwm(12, 20_000, 1500)
             assert kernel_pulses(12) == (20_000, 1500)
+        await rule
 
 
 @only_gpiod
@@ -195,3 +194,14 @@ async def test_a_paddle_chattering_at_10_khz_is_named_and_the_other_still_heard(
     assert not unit.of_kind(Fault)
     assert unit.edges(24)[-1].level is False
     assert [edge.level for edge in unit.edges(23)[-2:]] == [True, False]
+
+
+# Keep this last: the kernel never reuses the number of a chip that is removed while in use.
+@only_gpiod
+@on_rig
+async def test_a_chip_that_goes_away_is_a_fault(rig):
+    with header_renumbered(0) as (device, _):
+        async with opened(rig, trouble_expected=True) as unit:
+            (device / "live").write_text("0")
+            unit.backend.sync(0)
+            await unit.until(lambda: unit.of_kind(Fault))
