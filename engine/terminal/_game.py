@@ -24,6 +24,7 @@ _BUTTONS: dict[str, Button] = {
     PADDLE_KEYS[Side.LEFT]: "left",
     PADDLE_KEYS[Side.RIGHT]: "right",
 }
+_COLUMNS, _ROWS = 80, 24
 # The columns and rows that showdown.tcss gives to all but the log's text.
 _BESIDE_LOG, _AROUND_LOG = 52, 13
 
@@ -178,6 +179,8 @@ class GameScreen(Screen[None], inherit_bindings=False):
         self._show("hand", hand)
 
     def _title(self) -> Text:
+        if self.size.width < _COLUMNS or self.size.height < _ROWS:
+            return Text(f"Enlarge the window to {_COLUMNS} by {_ROWS}.", palette.ALARM)
         view = self._controls.view
         goal = "lowest wins at" if view.rules.lowest_score_wins else "first to"
         where = f"  Round {view.round_number} · {goal} {view.rules.target_score}"

@@ -56,7 +56,7 @@ def instruction(view: TableView, shown: Pending | Duel, status: Status | None) -
         return ""
     if status.starting:
         return "Let go of the paddles!" if status.held else "Get ready…"
-    again = f"{duel_text(view.duels[-1], names)} Again! " if shown.last else ""
+    again = f"{duel_text(view.duels[-1], names)} " if shown.last else ""
     if status.backend == "mock":
         hits = ", ".join(f"{names[shown.seats[s]]} hits {PADDLE_KEYS[s].upper()}" for s in people)
         return f"{again}Press Space for the countdown. At GO, {hits}."

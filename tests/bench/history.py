@@ -1,6 +1,6 @@
 """Start-up and resume with 10,000 saved matches, beside the same with none.
 
-The history is copies of one whole match, with every move and duel: about a gigabyte.
+The history is copies of one whole match, with every move and duel. It needs 2.5 GB of disk.
 """
 
 import contextlib
