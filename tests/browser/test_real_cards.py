@@ -58,7 +58,7 @@ def test_a_match_to_500(house, scan):
     phone.tap("Showdown", "Dad", "Mia", exact=True)
     phone.sees("Press the timer button!")
     phone.look("armed")
-    report = house.duel(left=0.22, right=0.36)
+    report = house.duel(left=0.22, right=0.24)
     assert report.handicap_us == {"right": 400_000}
     phone.sees("Mia beats Dad!")
     phone.sees("Mia had a 400 ms head start.")
@@ -88,7 +88,7 @@ def test_a_match_to_500(house, scan):
 
     # The server dies during the countdown. The unit judges the duel all the same.
     phone.tap("Showdown", "Dad", "Mia", exact=True)
-    report = house.duel(on_countdown=lambda: house.kill("table"), left=0.2, right=0.9)
+    report = house.duel(on_countdown=lambda: house.kill("table"), left=0.2, right=0.63)
     phone.sees("Reconnecting")
     house.start_table()
     shows_times(phone, report)
@@ -96,12 +96,15 @@ def test_a_match_to_500(house, scan):
         ["Dad beats Mia!", "False start by Dad! Mia wins.", "Mia beats Dad!", "Dad beats Mia!"]
     )
 
+    phone.tap("Dad beats Mia!", exact=True)
+    phone.look("duel")
     phone.tap("Count the cards")
     phone.fill("Cards on the left", 2)
     phone.fill("Cards on the right", 1)
     phone.look("count")
     phone.tap("Settle it")
     phone.sees("Settled by counting the cards.")
+    expect(phone.page.locator(".sheet .link").first).to_have_text("Mia beats Dad!")
 
     score_total(phone, "Dad", 240)
     score_total(phone, "Mia", 432)
@@ -110,6 +113,10 @@ def test_a_match_to_500(house, scan):
     score_total(phone, "Mia", 1)
     phone.sees("Mia wins the match!")
     phone.look("champion")
+    phone.tap("Show all")
+    expect(phone.page.locator(".sheet li")).to_have_count(8)
+    phone.look("sheet")
+    phone.tap("Back")
 
     phone.tap("Menu", "Records")
     mia = phone.page.locator(".record", has_text="Mia")
@@ -204,9 +211,9 @@ def test_a_laptop_with_no_unit_plays_on_a_simulated_one_by_keyboard(house, scan)
     expect(laptop.page.get_by_role("status")).to_contain_text("Right beats Left!")
     laptop.sees("Press the timer button to duel")
     laptop.button("timer", exact=True).tap()
-    laptop.page.wait_for_selector(".arena.countdown")
-    laptop.button("right paddle").tap()
-    laptop.sees("False start by Right!")
+    laptop.page.wait_for_selector(".arena.go")
+    laptop.button("left paddle").tap()
+    laptop.sees("Left beats Right!")
     laptop.look("simulated")
 
 
@@ -223,6 +230,7 @@ def test_the_key_can_be_typed_and_a_wrong_one_shows_nothing(house, scan):
     stranger.sees("Mia")
     stranger.tap("Menu", "Invite")
     stranger.sees("Only this machine can reach the table")
+    stranger.look("invite")
 
 
 def test_names_stay_text(house, scan):

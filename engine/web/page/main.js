@@ -115,6 +115,8 @@ app.line = new Line({
     const unseated =
       before?.id === now?.id && before?.round?.seat != null && now.round.seat === null;
     Object.assign(app, { snapshot, online: true, shut: null });
+    // A big hand may have been scrolled to its end, and the showdown is told at the top.
+    if (now?.showdown && !before?.showdown && !app.screen) scrollTo(0, 0);
     if (unseated) toast("This phone no longer has a seat.");
     draw();
   },

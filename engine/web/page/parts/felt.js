@@ -83,7 +83,7 @@ export function middle(seat, draw) {
   if (match.showdown) {
     return h("div.panel.hot", [
       arena(seat),
-      !unitWorks() && unitNotice(),
+      unitNotice(),
       you.host ? byHand(match) : !unitWorks() && h("p.quiet", "The host enters who won."),
     ]);
   }

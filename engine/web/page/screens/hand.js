@@ -5,7 +5,7 @@ import { icon } from "../art/icons.js";
 import { act, app, change, single, toast } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { capital, count } from "../lib/words.js";
-import { unitNotice, unitWorks } from "../parts/arena.js";
+import { unitNotice } from "../parts/arena.js";
 import { button, iconButton, playerButtons } from "../parts/controls.js";
 import * as felt from "../parts/felt.js";
 
@@ -139,7 +139,7 @@ export function handScreen() {
             ),
         ]),
       ]),
-      h("div.stack", hand(round), (unitWorks() || !match.showdown) && unitNotice(), felt.story()),
+      h("div.stack", hand(round), !match.showdown && unitNotice(), felt.story()),
     ],
   };
 }

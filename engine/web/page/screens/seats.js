@@ -4,7 +4,7 @@ import { face } from "../art/faces.js";
 import { act, actAndClose, app, open } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { keep } from "../lib/keep.js";
-import { unitNotice, unitWorks } from "../parts/arena.js";
+import { unitNotice } from "../parts/arena.js";
 import * as ui from "../parts/controls.js";
 import * as felt from "../parts/felt.js";
 import { race } from "../parts/race.js";
@@ -64,7 +64,7 @@ export function sharedScreen() {
     felt.playerStrip(),
     h("div.stage", felt.middle(null, null)),
     h("div.prompt.mine", h("p", felt.situation(null))),
-    (unitWorks() || !match.showdown) && unitNotice(),
+    !match.showdown && unitNotice(),
   ];
   const over = match.round.phase === "over";
   return {
