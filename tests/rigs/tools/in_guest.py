@@ -8,7 +8,6 @@ import sys
 
 import gpiod
 
-from tests.hw.rig import eventually
 from tests.rigs.guest.daemon import running_daemon
 from tests.rigs.guest.hands import level, set_switch
 from tests.rigs.guest.sim_rig import CHIP, kernel_pulses
@@ -49,10 +48,13 @@ async def test_the_tools_work_while_the_daemon_holds_the_pins(tmp_path):
         assert (await daemon.client.status()).state is State.IDLE
 
 
-async def test_ending_the_selftest_mid_throw_stops_the_pulses():
-    with subprocess.Popen([*UNIT, "selftest", "--auto", "--servo"]) as selftest:
-        await eventually(lambda: level(LIGHTS[0]))
-        await eventually(lambda: kernel_pulses(SERVO), (20_000, 1150))
+async def test_ending_the_selftest_mid_throw_stops_the_pulses(tmp_path):
+    config = tmp_path / "unit.toml"
+    config.write_text("[launcher]\nhold_ms = 1000\nreturn_ms = 2000")
+    with subprocess.Popen([*UNIT, "selftest", "--auto", "--servo", "--config", config]) as selftest:
+        while kernel_pulses(SERVO) in (None, (20_000, 1500)):
+            assert selftest.poll() is None
+            await asyncio.sleep(0.1)
         selftest.send_signal(signal.SIGHUP)
 
     assert selftest.returncode == 128 + signal.SIGHUP

@@ -114,8 +114,10 @@ async def test_fairness_finds_no_skew_in_the_firmware(tmp_path):
 
 @pytest.mark.timeout(700)
 def test_on_a_real_kernel():
-    options = "-v --tb=short -p no:cacheprovider --confcutdir tests/rigs"
-    result = run_in_guest(f"{PYTHON} -m pytest {options} {Path(__file__).with_name('in_guest.py')}")
+    options = "-v --tb=short -p no:cacheprovider --confcutdir tests/rigs --timeout 0"
+    suite = Path(__file__).with_name("in_guest.py")
+    # Nothing here is timed, and the counted clock leaps past deadlines while files are read.
+    result = run_in_guest(f"{PYTHON} -m pytest {options} {suite}", counted_clock=False)
 
     print(result.output)
     assert result.status == 0
