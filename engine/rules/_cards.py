@@ -23,7 +23,7 @@ class Color(StrEnum):
 COLORS = tuple(Color)
 
 
-class Card(Struct, frozen=True, gc=False):
+class Card(Struct, frozen=True, gc=False, cache_hash=True):
     """Get one from `parse_card`. A wild has no colour, even once played."""
 
     text: str
@@ -51,7 +51,8 @@ def _every_card() -> Iterator[Card]:
 
 
 _BY_NAME = {card.text.lower(): card for card in _every_card()}
-_PLACE = {card.text: place for place, card in enumerate(_BY_NAME.values())}
+# A sort key: by colour, then by face, with the wilds last.
+hand_order = {card: place for place, card in enumerate(_BY_NAME.values())}.__getitem__
 
 
 def parse_card(text: str) -> Card:
@@ -66,10 +67,6 @@ def parse_card(text: str) -> Card:
 
 def points(cards: Iterable[Card]) -> int:
     return sum(card.points for card in cards)
-
-
-def hand_order(card: Card) -> int:
-    return _PLACE[card.text]
 
 
 def without_symbol(card: Card) -> Card:

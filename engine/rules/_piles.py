@@ -28,7 +28,9 @@ class Piles:
         return True
 
     def take(self, count: int) -> list[Card]:
-        return [self.draw.pop() for _ in range(min(count, len(self.draw)))]
+        taken = self.draw[: -count - 1 : -1]
+        del self.draw[len(self.draw) - len(taken) :]
+        return taken
 
     def turn_up(self) -> None:
         while self.draw[-1].color is None:

@@ -46,14 +46,17 @@ class State:
 
     def fitting(self, cards: list[Card]) -> list[Card]:
         """Those of `cards` that the seat on turn could play now, if it held them."""
-        face, color = self.piles.discard[-1].face, self.color
         if self.drawn is not None:
             return [self.drawn] if self.drawn in cards else []
-        if self.penalty:
-            return [card for card in cards if card.face == face] if self.rules.stacking else []
-        return [
-            card for card in cards if card.color is color or card.face == face or card.color is None
-        ]
+        if self.penalty and not self.rules.stacking:
+            return []
+        face, color, free = self.piles.discard[-1].face, self.color, not self.penalty
+        # A loop, since on Python 3.11 a comprehension costs a call, twice in every move.
+        fit = []
+        for card in cards:
+            if card.face == face or (free and (card.color is color or card.color is None)):
+                fit.append(card)
+        return fit
 
     def leftovers(self) -> list[int]:
         return [points(hand) for hand in self.hands]
@@ -75,12 +78,15 @@ class State:
             phase = Phase.SHOWDOWN
         else:
             phase = Phase.TURN if drawn is None else Phase.DRAWN
-        # The first fields go by position: with over 15 keywords CPython takes a path that
-        # adds half to the cost of a view.
+        playable = tuple(self.fitting(hand)) if acting else ()
+        can_draw, can_pass = acting and drawn is None, drawn is not None
+        can_challenge = acting and self.penalty > 0 and self.can_challenge
+        total = None if self.winner is None else sum(self.leftovers())
+        # By position: this many keywords would double the cost of a view.
         return RoundView(
             seat,
             tuple(hand),
-            tuple(self.fitting(hand)) if acting else (),
+            playable,
             drawn,
             sizes,
             self.piles.discard[-1],
@@ -89,14 +95,14 @@ class State:
             self.turn,
             phase,
             self.penalty,
-            can_draw=acting and drawn is None,
-            can_pass=drawn is not None,
-            can_challenge=acting and self.can_challenge,
-            exposed=self.exposed,
-            showdown=self.showdown,
-            draw_pile=draw_pile,
-            winner=self.winner,
-            points=None if self.winner is None else sum(self.leftovers()),
+            can_draw,
+            can_pass,
+            can_challenge,
+            self.exposed,
+            self.showdown,
+            draw_pile,
+            self.winner,
+            total,
         )
 
     def legal_moves(self, seat: int) -> list[Move]:
