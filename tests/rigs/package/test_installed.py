@@ -1,0 +1,80 @@
+"""The package as its users get it: installed outside the checkout. Needs the package index."""
+
+import json
+import os
+import pty
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).parents[3]
+pytestmark = pytest.mark.timeout(600)
+
+
+def run(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def home(request, tmp_path_factory):
+    """A folder with an environment in it. The git URL installs what is committed."""
+    folder = tmp_path_factory.mktemp(request.param)
+    source = f"git+{CHECKOUT.as_uri()}"
+    if request.param == "wheel":
+        run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, CHECKOUT)
+        (source,) = folder.glob("*.whl")
+    run(sys.executable, "-m", "venv", folder)
+    run(folder / "bin/pip", "install", "-c", CHECKOUT / "requirements.lock", source, "pytest")
+    return folder
+
+
+def test_simulate_runs(home):
+    options = ("--players", "3", "--matches", "1", "--seed", "1", "--json")
+
+    figures = json.loads(run(home / "bin/showdown", "simulate", *options, cwd=home))
+
+    assert sum(figures["wins"]) == 1
+    assert figures["launches"] == figures["showdowns"] > 0
+
+
+def test_play_deals_a_hand_on_a_mock_unit(home):
+    ours, theirs = pty.openpty()
+    environment = {**os.environ, "TERM": "xterm-256color", "COLUMNS": "100", "LINES": "35"}
+    command = [home / "bin/showdown", "play", "--state-dir", home / "state"]
+    game = subprocess.Popen(
+        command, stdin=theirs, stdout=theirs, stderr=theirs, cwd=home, env=environment
+    )
+    os.close(theirs)
+
+    def wait_for(text):
+        screen = b""
+        while text not in screen.lower():
+            screen += os.read(ours, 65536)
+
+    try:
+        wait_for(b"start")
+        os.write(ours, b"\r")
+        wait_for(b"mock")
+        assert game.poll() is None
+    finally:
+        game.kill()
+        game.wait()
+        os.close(ours)
+
+
+def test_the_pytest_fixture_is_there_for_other_projects(home):
+    shutil.copy(CHECKOUT / "tests/examples/test_with_a_virtual_unit.py", home)
+
+    assert "3 passed" in run(home / "bin/pytest", "test_with_a_virtual_unit.py", cwd=home)
+
+
+def test_every_file_of_the_packages_is_shipped(home):
+    (site,) = home.glob("lib/python*/site-packages")
+    committed = run(
+        "git", "ls-tree", "-r", "--name-only", "HEAD", "hw", "unit", "engine", cwd=CHECKOUT
+    )
+
+    assert [name for name in committed.splitlines() if not (site / name).exists()] == []
