@@ -14,6 +14,8 @@ _BLOCK = re.compile(rf"^{_BEGIN}(?:(?!{_BEGIN}).)*?^{_END}[ \r]*(\n|\Z)", re.MUL
 _PWM_OVERLAY = re.compile(r"dtoverlay\s*=\s*(pwm|pwm-2chan)(?:[,:](.*))?")
 # Each pin that can carry PWM, with the overlay's code for the function that does.
 _FUNCTION = {12: 4, 13: 4, 18: 2, 19: 2}
+# By address, on older models and on a Pi 5, whose fan has a PWM chip of its own.
+_HEADER_CHIPS = ("20c000.pwm", "1f00098000.pwm")
 
 
 def overlay_lines(pins: Sequence[int]) -> list[str]:
@@ -83,7 +85,12 @@ def set_up(host: Host, pins: Sequence[int], answer: str) -> bool:
             say(f"The servo and buzzer need hardware PWM, which silences the audio jack:\n{shown}")
         verb = "Add these lines to" if lines else "Remove the unit's unused PWM lines from"
         return _change(host, path, wanted, f"{verb} {path}?", answer)
-    return bool(lines) and not any(Path("/sys/class/pwm").glob("pwmchip*"))
+    return bool(lines) and not _overlay_is_loaded()
+
+
+def _overlay_is_loaded() -> bool:
+    devices = Path("/sys/class/pwm").glob("pwmchip*/device")
+    return any(device.resolve().name.endswith(_HEADER_CHIPS) for device in devices)
 
 
 def remove(host: Host, answer: str) -> bool:

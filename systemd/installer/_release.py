@@ -31,9 +31,7 @@ def build(host: Host, release: Path, wheels: Path | None) -> None:
     if (previous := current()) and _has_libraries(previous, stamp):
         _copy_libraries(host, previous, release)
     else:
-        if not find_spec("ensurepip"):
-            host.install_package("python3-venv")
-        host.run(sys.executable, "-m", "venv", release)
+        _make_environment(host, release)
 
     install: list[str | Path] = ["install", "--only-binary=:all:", "--no-compile", "-c", lock]
     if wheels:
@@ -46,7 +44,7 @@ def build(host: Host, release: Path, wheels: Path | None) -> None:
                 f"{error}\nCheck the network and the Pi's clock. With no network, use --wheels."
             ) from None
     # The services cannot write bytecode. Most of the code by size is never imported.
-    unused = "/pygments/lexers/|/setuptools/"
+    unused = "/pygments/lexers/|/setuptools/|/pip/"
     host.run(python, "-I", "-m", "compileall", "-q", "-x", unused, _libraries(release))
     for command in COMMANDS:
         host.run(release / "bin" / command.name, "--help")
@@ -61,6 +59,17 @@ def build(host: Host, release: Path, wheels: Path | None) -> None:
 
 def _libraries(release: Path) -> Path:
     return Path(sysconfig.get_path("purelib", "venv", {"base": str(release)}))
+
+
+def _make_environment(host: Host, release: Path) -> None:
+    if not find_spec("ensurepip"):
+        host.install_package("python3-venv")
+    # Debian keeps pip's wheel here. Unpacking it takes a small part of the time that venv would.
+    if pips := sorted(Path("/usr/share/python-wheels").glob("pip-*.whl")):
+        host.run(sys.executable, "-m", "venv", "--without-pip", release)
+        host.run(sys.executable, "-m", "zipfile", "--extract", pips[-1], _libraries(release))
+    else:
+        host.run(sys.executable, "-m", "venv", release)
 
 
 def _has_libraries(release: Path, stamp: bytes) -> bool:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import shutil
+import socket
 import subprocess
 import time
 import urllib.error
@@ -16,12 +17,14 @@ WHEELS = BUILD / "wheels"
 CONFIG = Path("/etc/showdown-unit/unit.toml")
 BOOT_CONFIG = Path("/boot/firmware/config.txt")
 STOCK_BOOT_CONFIG = "dtparam=audio=on\ndtoverlay=vc4-kms-v3d\n\n[cm4]\notg_mode=1\n"
+OVERLAY = "dtoverlay=pwm-2chan,pin=12,func=4,pin2=13,func2=4"
 UNIT, TABLE = "showdown-unit", "showdown-table"
 
 LEFT, RIGHT, TIMER, COUNTDOWN_LIGHT, GO_LIGHT = 23, 24, 25, 17, 27
 _LIGHTS = (COUNTDOWN_LIGHT, GO_LIGHT, 22, 26)
 _PINS = Path("/sys/devices/platform/gpio-sim.0/gpiochip0")
 _PWM = Path("/sys/class/pwm/pwmchip0")
+_THROW_LEFT_NS = 1_150_000
 
 
 def sh(command, *, status=0):
@@ -56,16 +59,21 @@ def altered_wheels(name, added_code):
     return folder
 
 
-def until(condition, what, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
-        time.sleep(0.05)
-    return value
+def until(condition, what, seconds=60, every=0.05):
+    # Tries are counted, since the guest's clock leaps while it waits for one of the host's files.
+    for _ in range(round(seconds / every)):
+        if condition():
+            return
+        time.sleep(every)
+    raise AssertionError(f"waited {seconds} s for {what}")
 
 
 def show(service, name):
     return subprocess.check_output(["systemctl", "show", "-P", name, service], text=True).strip()
+
+
+def until_shown(service, name, value):
+    until(lambda: show(service, name) == value, f"{name}={value}", every=0.5)
 
 
 def main_pid(service):
@@ -77,7 +85,10 @@ def journal(service):
 
 
 def status():
-    return json.loads(as_maker("showdown-unit status --json"))
+    with socket.socket(socket.AF_UNIX) as link:
+        link.connect("/run/showdown-unit/unit.sock")
+        link.sendall(b'{"jsonrpc": "2.0", "id": 1, "method": "status"}\n')
+        return json.loads(link.makefile().readline())["result"]
 
 
 @contextlib.contextmanager
@@ -131,6 +142,31 @@ def pulsing(channel):
 def outputs_on():
     lights = [f"GPIO {pin}" for pin in _LIGHTS if lit(pin)]
     return lights + [f"PWM {channel}" for channel in (0, 1) if pulsing(channel)]
+
+
+def until_at_rest():
+    until(lambda: status()["state"] == "idle" and not outputs_on(), "the unit to rest")
+
+
+def fight_a_duel():
+    """The timer button, go, then the right paddle before the left."""
+    until_at_rest()
+    tap(TIMER)
+    until(lambda: lit(COUNTDOWN_LIGHT), "the countdown")
+    until(lambda: lit(GO_LIGHT), "go")
+    tap(RIGHT)
+    tap(LEFT)
+    throw_ns = int((_PWM / "pwm0/duty_cycle").read_text())
+    assert (pulsing(0), throw_ns) == (True, _THROW_LEFT_NS)
+    until(lambda: status()["state"] == "idle", "the end of the duel")
+
+
+def traces():
+    return set(Path("/var/lib/showdown-unit/traces").glob("*.csv"))
+
+
+def join_key():
+    return json.loads(as_maker("showdown invite --no-card --json"))["key"]
 
 
 def fetch(path, key=""):

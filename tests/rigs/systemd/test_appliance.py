@@ -1,16 +1,18 @@
-"""Boots the guest under systemd, and runs in_guest.py there."""
+"""Boots the guest under systemd, and runs the tests under inside/ there."""
 
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.rigs.guest.machine import CHECKOUT, PYTHON, print_now, run_in_guest
+from tests.rigs.guest.machine import CHECKOUT, PYTHON, run_in_guest
 from tests.rigs.systemd.appliance import BUILD, WHEELS
 
 PIP = (PYTHON, "-m", "pip", "--quiet", "--disable-pip-version-check")
 # Generous, as emulation on a busy host is slow.
 LIMIT_S = 2400
+SUITES = ("test_installer", "test_services")
 
 
 @pytest.fixture(scope="module")
@@ -35,14 +37,28 @@ def test_a_64_bit_pi_needs_no_compiler(program_wheel, python, tmp_path):
     assert len(list(tmp_path.glob("gpiod-2*aarch64.whl"))) == 1
 
 
-@pytest.mark.timeout(LIMIT_S + 60)
-@pytest.mark.usefixtures("program_wheel")
-def test_from_install_to_uninstall():
-    options = "-v --noconftest -p no:cacheprovider --timeout=0 --tb=short"
+def run_suite(name):
+    inside = "tests/rigs/systemd/inside"
+    options = f"-v --tb=short --maxfail=3 -p no:cacheprovider --confcutdir {inside}"
     command = f"""
-        sh tests/rigs/systemd/prepare.sh &&
-        {PYTHON} -m pytest {options} tests/rigs/systemd/in_guest.py ||
-        {{ journalctl -n 150 -u 'showdown*'; exit 1; }}
+        PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {PYTHON} -m pytest {options} \\
+            -W ignore::pytest.PytestConfigWarning {inside}/{name}.py ||
+        {{ journalctl -n 100 -u 'showdown*'; exit 1; }}
     """
-    result = run_in_guest(command, systemd=True, limit_s=LIMIT_S, echo=print_now)
-    assert result.status == 0, "See the guest's own report, under 'Captured stdout'."
+    return run_in_guest(command, systemd=True, limit_s=LIMIT_S)
+
+
+@pytest.fixture(scope="module")
+def guests(program_wheel):
+    """One for each suite, side by side, as each takes minutes."""
+    with ThreadPoolExecutor() as pool:
+        yield {name: pool.submit(run_suite, name) for name in SUITES}
+
+
+@pytest.mark.timeout(LIMIT_S + 300)
+@pytest.mark.parametrize("suite", SUITES)
+def test_in_the_guest(guests, suite):
+    result = guests[suite].result()
+
+    print(result.output)
+    assert result.status == 0
