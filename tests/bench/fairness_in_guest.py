@@ -49,6 +49,7 @@ def rows_of(contender, tie_us, referee, hands, duels):
     for seed, load in enumerate(("idle", "busy")):
         with under(load):
             fought = [fight(hands, presses, referee) for presses in schedule(duels, seed)]
+        print(f"  {contender}, {load}: done", file=sys.stderr)
         yield Row(contender, load, tie_us, fought)
 
 
@@ -111,7 +112,7 @@ def recipe_rows(name, hands, duels):
     with Button(LEFT) as left, Button(RIGHT) as right, LED(GO) as go:
 
         def referee():
-            time.sleep(0.25)  # as long a rest as the daemon takes, for the last releases to land
+            time.sleep(0.1)  # for the last duel's releases to land
             try:
                 return RECIPES[name]({"left": left, "right": right}, go)
             finally:
@@ -120,17 +121,25 @@ def recipe_rows(name, hands, duels):
         yield from rows_of(name, None, referee, hands, duels)
 
 
-def main(duels):
+def backends(hands, duels):
+    yield from daemon_rows("gpiod", hands, duels)
+    # These have no target to meet, and lgpio's polling thread is slow to emulate.
+    for backend in ("gpiozero", "rpigpio"):
+        yield from daemon_rows(backend, hands, duels // 5)
+
+
+def recipes(hands, duels):
+    os.chdir(tempfile.gettempdir())  # for lgpio's FIFO
+    for name in RECIPES:
+        yield from recipe_rows(name, hands, duels)
+
+
+def main(group, duels):
     os.environ |= {"RPI_LGPIO_REVISION": "c03114", "GPIOZERO_PIN_FACTORY": "lgpio"}
     with Hands() as hands:
-        for backend in ("gpiod", "gpiozero", "rpigpio"):
-            for row in daemon_rows(backend, hands, duels):
-                print(json.dumps(row), flush=True)
-        os.chdir(tempfile.gettempdir())  # for lgpio's FIFO
-        for name in RECIPES:
-            for row in recipe_rows(name, hands, duels):
-                print(json.dumps(row), flush=True)
+        for row in {"backends": backends, "recipes": recipes}[group](hands, int(duels)):
+            print(json.dumps(row), flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(*sys.argv[1:])

@@ -51,8 +51,10 @@ class Hands:
 def _play(changes, once_lit):
     pins = {pin for _, pin, _ in changes}
     pulls = {pin: os.open(LINES / f"sim_gpio{pin}/pull", os.O_WRONLY) for pin in pins}
-    while once_lit is not None and not level(once_lit):
-        time.sleep(0.001)
+    if once_lit is not None:
+        with (LINES / f"sim_gpio{once_lit}/value").open("rb", buffering=0) as light:
+            while os.pread(light.fileno(), 1, 0) != b"1":
+                time.sleep(0.002)
     start_ns = time.monotonic_ns() + 500_000
     made_us = []
     for after_us, pin, closed in changes:

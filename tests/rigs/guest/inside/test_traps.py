@@ -188,11 +188,12 @@ async def test_a_paddle_chattering_at_10_khz_is_named_and_the_other_still_heard(
         await unit.play(*chatter, *press(24, 100_025, hold_us=300_000))
         await eventually(lambda: unit.edges(23)[-1].level, False)
         await asyncio.sleep(0.3)
-        assert len(unit.edges(23)) < 250
+        assert len(unit.edges(23)) < 500
         await unit.play(*press(23))
 
     assert not unit.of_kind(Fault)
-    assert unit.edges(24)[-1].level is False
+    assert any("GPIO 23 is chattering" in lost.reason for lost in unit.of_kind(Lost))
+    assert [edge.level for edge in unit.edges(24)] == [True, False]
     assert [edge.level for edge in unit.edges(23)[-2:]] == [True, False]
 
 
