@@ -13,7 +13,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from hw._interface import Options, Presence, Timing
+from hw._interface import Backend, Options, Presence, Timing
+from hw._registry import create_backend, probe_backend
 from hw.backends import _rpigpio
 from hw.backends._board import UnavailableError, chip_number, find_chip, pip_command, presence_of
 from hw.backends._driver import (
@@ -219,22 +220,22 @@ def _factory_name() -> str:
 
 def _driver(options: Options) -> _FactoryDriver:
     name = _factory_name()
-    if name == "pigpio":
-        raise UnavailableError(
-            f"{_VARIABLE} is pigpio, a factory that loses the first press after boot and hangs "
-            "when pigpiod does",
-            "Use --backend pigpio, which drives the same daemon without those faults.",
-        )
     if name not in _DRIVERS:
         raise UnavailableError(
             f"{_VARIABLE} names an unknown factory, {name!r}",
-            f"Unset it, or set it to one of: {', '.join(_DRIVERS)}.",
+            f"Unset it, or set it to one of: {', '.join(_DRIVERS)}, pigpio.",
         )
     return _DRIVERS[name](options)
 
 
-def uses_mock_factory() -> bool:
-    return _factory_name() == "mock"
+def _asks_for_pigpiod() -> bool:
+    """gpiozero's factory for it loses the first press after boot, and hangs when pigpiod does.
+    So the same daemon is reached through the pigpio backend's client."""
+    return _factory_name() == "pigpio"
+
+
+def uses_kernel_pins() -> bool:
+    return _factory_name() not in ("mock", "pigpio")
 
 
 def probe(options: Options) -> Presence:
@@ -243,8 +244,14 @@ def probe(options: Options) -> Presence:
         asked = f", as {_VARIABLE} asks" if os.environ.get(_VARIABLE) else ""
         return f"gpiozero's {_factory_name()} factory{asked}"
 
-    return presence_of(look)
+    return probe_backend("pigpio", options) if _asks_for_pigpiod() else presence_of(look)
 
 
-def create(options: Options) -> LocalBackend:
+def create(options: Options) -> Backend:
+    if _asks_for_pigpiod():
+        return create_backend("pigpio", options)
     return LocalBackend(_driver(options), options)
+
+
+def uses_mock_factory() -> bool:
+    return _factory_name() == "mock"

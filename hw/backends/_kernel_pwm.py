@@ -18,12 +18,11 @@ from hw.backends._board import (
     read_text,
 )
 
+_BCM_CHANNELS = {12: 0, 13: 1, 18: 0, 19: 1}
+_RP1_CHANNELS = {12: 0, 13: 1, 18: 2, 19: 3}
 # The chip's number changes between kernels, and the fan and the audio jack have chips of their
-# own, so the header's is known by its address. For each: the channel of each GPIO.
-_CHANNELS: dict[str, Mapping[int, int]] = {
-    "20c000.pwm": {12: 0, 13: 1, 18: 0, 19: 1},
-    "1f00098000.pwm": {12: 0, 13: 1, 18: 2, 19: 3},
-}
+# own, so the header's is known by the end of its address.
+_CHANNELS = {"20c000.pwm": _BCM_CHANNELS, "1f00098000.pwm": _RP1_CHANNELS}
 _OVERLAY_FUNCTION = {12: 4, 13: 4, 18: 2, 19: 2}
 _OR_SOFTWARE = 'Or accept jitter, with pwm = "software" under [hardware].'
 _REST_PERIOD_NS = 20_000_000
@@ -54,7 +53,8 @@ class Channel:
 
     def send(self, period_us: int, high_us: int) -> None:
         if not high_us:
-            return self.close()
+            self.close()
+            return
         if period_us * 1000 != self._period_ns:
             # The kernel refuses a period that is shorter than the present pulse.
             self._set("duty_cycle", 0)
@@ -64,7 +64,6 @@ class Channel:
         if not self._enabled:
             self._set("enable", 1)
             self._enabled = True
-        return None
 
     def close(self) -> None:
         self._enabled = False
@@ -138,6 +137,7 @@ def _find_chip(pins: Sequence[int], root: Path) -> tuple[Path, Mapping[int, int]
             if (chip / "device").resolve().name.endswith(address):
                 _check_routing(pins, numbers, root)
                 return chip, numbers
+    _check_routing(pins, _RP1_CHANNELS if is_pi_5(root) else _BCM_CHANNELS, root)
     raise UnavailableError("the PWM overlay is not loaded", _load_overlay(pins, root))
 
 

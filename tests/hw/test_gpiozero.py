@@ -7,7 +7,8 @@ import pytest
 from hw import Edge, Fault, HardwareError, Lost, Options, create_backend, probe_backend
 from tests.hw.conformance import Conformance
 from tests.hw.gpiozero_rig import MockFactoryRig
-from tests.hw.rig import Change, on_rig, opened, plan_for, press
+from tests.hw.rig import Change, no_pigpiod, on_rig, opened, plan_for, press
+from tests.rigs.pigpio.rig import PigpioRig
 
 LEFT, RIGHT, TIMER, GO = 23, 24, 25, 27
 
@@ -167,12 +168,22 @@ def test_the_mock_factory_needs_no_pi(monkeypatch, name):
     assert probe_backend("gpiozero", Options()).present
 
 
-@pytest.mark.parametrize(
-    ("name", "cure"), [("lgipo", "one of: lgpio, rpigpio"), ("pigpio", "--backend pigpio")]
-)
-def test_a_factory_that_cannot_be_used_is_refused_and_no_other_tried(monkeypatch, name, cure):
-    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", name)
+def test_an_unknown_factory_is_refused_and_no_other_tried(monkeypatch):
+    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", "lgipo")
 
-    assert cure in probe_backend("gpiozero", Options()).fix
-    with pytest.raises(HardwareError, match=cure):
+    assert not probe_backend("gpiozero", Options()).present
+    with pytest.raises(HardwareError, match=r"'lgipo'.*one of: lgpio, rpigpio"):
         create_backend("gpiozero", Options())
+
+
+async def test_the_pigpio_factory_means_pigpiod(monkeypatch):
+    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", "pigpio")
+    with no_pigpiod(monkeypatch):
+        assert "pigpiod" in probe_backend("gpiozero", Options()).detail
+
+    async with PigpioRig() as rig:
+        rig.create = lambda: create_backend("gpiozero", Options())
+        async with opened(rig) as unit:
+            await unit.play(*press(LEFT))
+
+    assert levels(unit, LEFT)[-2:] == [True, False]

@@ -150,8 +150,9 @@ def test_an_overlay_left_on_its_default_pins_is_caught(tmp_path):
     ],
 )
 def test_pins_that_cannot_have_a_channel_each_are_refused(tmp_path, pins, detail):
-    add_chip(tmp_path, 0, PI_4)
+    assert pwm_presence(pins, tmp_path).detail == detail
 
+    add_chip(tmp_path, 0, PI_4)
     assert pwm_presence(pins, tmp_path).detail == detail
 
 
