@@ -34,22 +34,36 @@ def read_text(path: Path, max_bytes: int) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Leave the old file or the new one, never a part. Keeps the mode, and the owner if allowed."""
+def write_atomically(
+    path: Path, text: str, *, mode: int | None = None, replace: bool = True
+) -> None:
+    """Leave the old file or the new one, never a part. Without `replace`, the first writer wins.
+
+    An old file's mode and group are kept, and its owner if that is allowed.
+    """
+    if path.exists() and not path.is_file():
+        # Such as /dev/stdout, which is to be written to and never replaced.
+        path.write_text(text, encoding="utf-8")
+        return
     path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}.new")
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.new")
     try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            with contextlib.suppress(FileNotFoundError):
-                _copy_access(path.stat(), file.fileno())
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666)
+        with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as file:
+            _copy_access(path, descriptor)
+            if mode is not None:
+                os.fchmod(descriptor, mode)
             file.write(text)
             file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError:
+            os.fsync(descriptor)
+        if replace:
+            draft.replace(path)
+        else:
+            with contextlib.suppress(FileExistsError):
+                path.hardlink_to(draft)
+    finally:
         with contextlib.suppress(OSError):
             draft.unlink()
-        raise
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         os.fsync(folder)
@@ -57,7 +71,14 @@ def write_atomically(path: Path, text: str) -> None:
         os.close(folder)
 
 
-def _copy_access(old: os.stat_result, descriptor: int) -> None:
+def _copy_access(path: Path, descriptor: int) -> None:
+    try:
+        old = path.stat()
+    except FileNotFoundError:
+        # Written under sudo, it must still be open to the folder's group.
+        with contextlib.suppress(PermissionError):
+            os.fchown(descriptor, -1, path.parent.stat().st_gid)
+        return
     for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
         with contextlib.suppress(PermissionError):
             os.fchown(descriptor, owner, group)

@@ -109,6 +109,7 @@ class Report(Verdict, frozen=True, kw_only=True):
     ghosts: tuple[Side, ...] = ()
     handicap_us: dict[Side, int] = {}
     tie_us: int = 0
+    backend: str = ""
     trace: str | None = None
 
 

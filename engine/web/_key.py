@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from engine.web._errors import PageError
-from engine.web._files import write_atomically
+from unit._files import write_atomically
 
 WRONG_KEY = "That is not this table's key. Scan the code on the unit's card, or type its key."
 
@@ -54,8 +54,8 @@ class JoinKey:
     def _write(self, *, replace: bool) -> None:
         key = "-".join("".join(secrets.choice(_ALPHABET) for _ in range(4)) for _ in range(4))
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        content = msgspec.json.encode(_Stored(version=1, key=key)) + b"\n"
-        write_atomically(self._path, content, 0o640, replace=replace)
+        content = msgspec.json.encode(_Stored(version=1, key=key)).decode() + "\n"
+        write_atomically(self._path, content, mode=0o640, replace=replace)
 
     def _unusable(self, error: OSError) -> PageError:
         return PageError(

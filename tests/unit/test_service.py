@@ -18,7 +18,7 @@ def test_an_id_and_its_trace_survive_a_kill(daemon):
     daemon.kill()
     daemon.start()
 
-    assert daemon.fight("a") == report
+    assert (daemon.fight("a"), report["backend"]) == (report, "mock")
     assert daemon.call("status")["launches"] == 0
     assert json.loads(cli("judge", report["trace"], "--json").stdout).items() <= report.items()
     assert "time_us,signal,level" in daemon.call("trace", id="a")

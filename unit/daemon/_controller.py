@@ -296,7 +296,9 @@ class Controller:
 
     async def _finish(self, attempt: _Attempt, report: Report, trace: str | None) -> None:
         self._enter(State.RESULT)
-        report = await self.store.finish(report, trace)
+        report = await self.store.finish(
+            structs.replace(report, backend=self._setup.backend), trace
+        )
         loser = report.loser and f"{report.loser} loses"
         _log.info("Duel %s: %s. %s", report.id, report.outcome, loser or report.detail or "")
         self._attempt = None
