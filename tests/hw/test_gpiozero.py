@@ -46,16 +46,16 @@ async def test_scenario_4_a_release_with_no_edge_is_recovered_from_the_level(rig
 @on_rig
 async def test_an_edge_that_is_on_its_way_is_not_taken_for_a_lost_one(rig):
     async with opened(rig) as unit:
-        await rig.play(press(TIMER, hold_us=10_000))
         pin = rig.pin[TIMER]
         deliver, loop = pin.when_changed, asyncio.get_running_loop()
         pin.when_changed = slowly = lambda *edge: loop.call_later(0.015, deliver, *edge)
-        for _ in range(40):
-            await rig.play(press(TIMER, 70_000, hold_us=73_000))
+        # Some of these releases are under way when the level is checked.
+        for hold_ms in range(40, 100, 5):
+            await rig.play(press(TIMER, 200_000, hold_us=hold_ms * 1000))
         await asyncio.sleep(1)
         del slowly
 
-    assert levels(unit, TIMER) == [True, False] * 41
+    assert levels(unit, TIMER) == [True, False] * 12
 
 
 @on_rig
