@@ -5,6 +5,7 @@
  *
  * Commands, a line each on stdin. Each is answered by "done CYCLE BAUD".
  *   play (CYCLES PIN CLOSED)...   work switches to ground, so many cycles from now, ascending
+ *   step CYCLE                    begin the next play a whole number of 20 ms after this cycle
  *   restart | unplug | plug | now
  *   spoil TO_HOST TO_BOARD        of the bytes that go each way from now on, damage so many
  *   noise PER_MILLION             damage bytes at random, both ways
@@ -43,7 +44,7 @@ static avr_t *avr;
 static const char *link_path;
 static int line = -1, host_connected, uart_full, shown[PINS], closed[PINS];
 static long boot_ms, to_spoil[2], noise;
-static avr_cycle_count_t runs_from;
+static avr_cycle_count_t runs_from, in_step_with;
 static struct switching { avr_cycle_count_t cycle; int pin, closed; } plan[MOST_SWITCHINGS];
 static int planned, played;
 
@@ -166,8 +167,11 @@ static void unplug(void) {
 static void obey(char *command) {
     if (!strncmp(command, "play", 4)) {
         char *rest = command + 4;
+        avr_cycle_count_t start = in_step_with ? in_step_with : avr->cycle + 1;
+        while (start <= avr->cycle) start += HZ / 50;
+        in_step_with = 0;
         for (planned = played = 0; *rest && planned < MOST_SWITCHINGS; planned++) {
-            plan[planned].cycle = avr->cycle + 1 + strtoul(rest, &rest, 10);
+            plan[planned].cycle = start + strtoul(rest, &rest, 10);
             plan[planned].pin = strtol(rest, &rest, 10);
             plan[planned].closed = strtol(rest, &rest, 10);
         }
@@ -177,6 +181,7 @@ static void obey(char *command) {
     else if (!strcmp(command, "unplug")) unplug();
     else if (!strcmp(command, "plug")) plug();
     else if (sscanf(command, "spoil %ld %ld", &to_spoil[TO_HOST], &to_spoil[TO_BOARD]) == 2) {}
+    else if (sscanf(command, "step %lu", &in_step_with) == 1) {}
     else if (sscanf(command, "noise %ld", &noise) == 1) {}
     else if (strcmp(command, "now")) exit(2);
     int cycles_a_bit = (avr->data[UBRR0L] + 1) * (avr->data[UCSR0A] & 2 ? 8 : 16);
@@ -209,20 +214,22 @@ static void serve_line(void) {
         avr_raise_irq(receiver, over_the_line(bytes[i], TO_BOARD));
 }
 
-/* Time lost to a busy machine is given up: racing to catch up would look like a silent host. */
+/* Only so much time lost to a busy machine is made up: a longer race looks like a silent host. */
 static void keep_pace(void) {
+    enum { MOST_BEHIND_NS = 250000000 };
     static long long due_ns;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     long long now_ns = now.tv_sec * 1000000000LL + now.tv_nsec;
-    due_ns += SLICE * 1000000000LL / HZ;
-    if (due_ns < now_ns - 20000000) due_ns = now_ns;
+    due_ns = due_ns ? due_ns + SLICE * 1000000000LL / HZ : now_ns;
+    if (due_ns < now_ns - MOST_BEHIND_NS) due_ns = now_ns - MOST_BEHIND_NS;
     if (due_ns > now_ns) usleep((due_ns - now_ns) / 1000);
 }
 
 int main(int argc, char **argv) {
     static elf_firmware_t firmware;
     if (argc != 4 || elf_read_firmware(argv[1], &firmware)) return 2;
+    if (nice(-10) < 0) {} /* a real board has a core to itself; only root may come close */
     link_path = argv[2];
     boot_ms = atol(argv[3]);
     avr = avr_make_mcu_by_name("atmega328p");

@@ -49,7 +49,10 @@ class Board:
             cycle, self.baud = self._answers.get(timeout=PATIENCE_S)
         return cycle / CYCLES_A_MICROSECOND
 
-    def start_playing(self, changes):
+    def start_playing(self, changes, in_step_with_us=None):
+        """From now, or else from a whole number of 20 ms laps after the given time."""
+        if in_step_with_us is not None:
+            self.ask(f"step {round(in_step_with_us * CYCLES_A_MICROSECOND)}")
         steps = (f"{round(us * CYCLES_A_MICROSECOND)} {pin} {on:d}" for us, pin, on in changes)
         self.ask(f"play {' '.join(steps)}")
 

@@ -72,12 +72,13 @@ def bare_host(rig, version=VERSION):
         yield host
 
 
+@pytest.mark.parametrize("seed", range(4))
 @on_rig
-async def test_close_presses_keep_their_order_and_gap_whatever_else_the_board_is_doing(rig):
-    """400 pairs, across the timer's laps, while commands pour in and the third input bounces."""
-    choice = random.Random(1)
+async def test_close_presses_keep_their_order_and_gap_whatever_else_the_board_does(rig, seed):
+    """100 pairs, across the timer's laps, while commands pour in and the third input bounces."""
+    choice = random.Random(seed)
     changes = []
-    for pair in range(400):
+    for pair in range(100):
         at_us = pair * 5003.1
         first, second = choice.sample([LEFT, RIGHT], 2)
         gap_us = choice.choice([0, 0.1, 1, 3, 6, 12, 20.1, 50])
@@ -89,8 +90,8 @@ async def test_close_presses_keep_their_order_and_gap_whatever_else_the_board_is
         playing = asyncio.create_task(unit.play(*changes))
         while not playing.done():
             unit.backend.pwm(PINS.servo, 20_000, choice.randint(1000, 2000))
-            await unit.write(PINS.go_light, True)
-            await asyncio.sleep(0.005)
+            unit.backend.write(PINS.go_light, True)
+            await rig.pass_time(2000)
         await playing
 
     real = ([at for at, p, on in rig.board.switchings if p == pin and on] for pin in (LEFT, RIGHT))
@@ -100,6 +101,20 @@ async def test_close_presses_keep_their_order_and_gap_whatever_else_the_board_is
         assert gap_us * real_gap_us >= 0
         assert abs(gap_us - real_gap_us) < unit.backend.timing.tie_us
         assert real_gap_us != 0 or gap_us == 0
+
+
+@on_rig
+async def test_presses_at_every_instant_around_the_timers_lap_are_stamped_in_the_right_lap(rig):
+    async with opened(rig) as unit:
+        unit.backend.pwm(PINS.servo, 20_000, 1500)  # each pulse starts a lap
+        await sends(rig, PINS.servo, 20_000, 1500)
+        lap_us = next(at for at, high in reversed(rig.board.driven[PINS.servo]) if high)
+        sweep = [Change(20_000.25 * n, LEFT, n % 2 == 0) for n in range(40)]
+        rig.board.start_playing(sweep, in_step_with_us=lap_us - 7)
+        await unit.until(lambda: len(unit.events) > len(sweep))
+
+    gaps_us = [later.at_us - edge.at_us for edge, later in pairwise(unit.edges(LEFT))]
+    assert gaps_us == pytest.approx([20_000] * 39, abs=rig.gap_error_us)
 
 
 @on_rig
