@@ -29,6 +29,10 @@ _ERRORS = {error.code: error for error in (BusyError, FaultError)}
 _T = TypeVar("_T")
 
 
+class _SilentError(UnreachableError):
+    """The daemon is there, and so still holds its pins."""
+
+
 class _Error(Struct):
     code: int
     message: str
@@ -52,7 +56,11 @@ class Client:
     async def duel(self, request: DuelRequest) -> Report:
         """Wait for this duel's report. Cancelling the wait disarms a duel that has not begun."""
         async with self._ask("duel", request) as reader:
-            return self._decode((await self._read(reader, None)).result, Report)
+            while True:
+                with contextlib.suppress(_SilentError):
+                    return self._decode((await self._read(reader, _ANSWER_S)).result, Report)
+                # The timer button may be a long time coming, but a live daemon still answers.
+                await self.status()
 
     async def cancel(self, duel_id: str) -> None:
         """Make the duel void, unless it has its verdict."""
@@ -126,8 +134,8 @@ class Client:
             async with asyncio.timeout(seconds):
                 line = await reader.readline()
         except TimeoutError:
-            raise UnreachableError(
-                f"The unit at {self.socket_path} does not answer. Restart it."
+            raise _SilentError(
+                f"The unit at {self.socket_path} does not answer: it may be frozen. Restart it."
             ) from None
         except (OSError, ValueError):
             line = b""

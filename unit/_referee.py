@@ -97,7 +97,7 @@ def _read_paddle(trace: Trace, side: Side, up_to_us: int) -> _Paddle:
     times: list[int] = []
     closed = False
     contact_index: int | None = None  # None while closed: held since before the countdown
-    counts_from_us = release_settled_us = -_NEVER
+    counts_from_us = -_NEVER
     next_edge_us = _NEVER
 
     for at_us, level in sorted(trace.paddles[side], key=lambda edge: edge[0]):
@@ -111,11 +111,8 @@ def _read_paddle(trace: Trace, side: Side, up_to_us: int) -> _Paddle:
             break
         if level and not closed:
             contact_index = len(times)
-            # Letting go of a held paddle bounces too, and that is no press.
-            counts_from_us = max(at_us + settings.contact_us, release_settled_us)
-        elif closed and not level:
-            if contact_index is None:
-                release_settled_us = at_us + settings.bounce_span_us
+            counts_from_us = at_us + settings.contact_us
+        elif not level:
             contact_index = None
         closed = level
         times.append(at_us)

@@ -16,7 +16,7 @@ MAX_TRACE_BYTES = 2 * 1024 * 1024
 _COLUMNS = ("time_us", "signal", "level")
 _SIGNALS = ("countdown", "go", "left", "right", "void", "end")
 _LEVELS = {"0": False, "1": True, "false": False, "true": True}
-_SETTING = re.compile(r"#\s*(\w+)\s*=(.*)")
+_SETTING = re.compile(r"#\s*([\w-]+)\s*=(.*)")
 # "214,000" is neither of these two: it may be 214 or 214000.
 _PLAIN = re.compile(r"([+-]?[0-9]{1,18})(?:[.,](?!000\Z)0+)?")
 _GROUPED = re.compile(r"[+-]?[0-9]{1,3}(?:(?:[.,][0-9]{3}){2,5}|(?:[\s'][0-9]{3}){1,5})")
@@ -106,9 +106,9 @@ def _whole_number(text: str) -> int | None:
 
 def _parse_setting(comment: str) -> dict[str, int]:
     match = _SETTING.match(comment)
-    if not match or match[1] not in (*Settings.__struct_fields__, "version"):
+    name, text = (match[1].replace("-", "_"), match[2].strip()) if match else ("", "")
+    if name not in (*Settings.__struct_fields__, "version"):
         return {}
-    name, text = match[1], match[2].strip()
     number = _whole_number(text)
     if number is None or number < 0:
         raise ValueError(f"{name} is {quoted(text)}, but must be a whole number, 0 or more.")

@@ -74,7 +74,7 @@ async def mock_daemon(countdown_ms: int | None = None) -> AsyncIterator[Client]:
 class VirtualUnit:
     """A unit for plain, synchronous code. Time passes only inside its methods, and costs nothing.
 
-    `config` is the text of a config file. The seed fixes the countdowns' lengths.
+    Use it in a `with` block. `config` is a config file's text. The seed fixes the countdowns.
     """
 
     def __init__(self, seed: int = 0, config: str = "") -> None:
@@ -84,7 +84,7 @@ class VirtualUnit:
         self._store = Store()
         self._throws: deque[Side] = deque(maxlen=_THROWS_KEPT)
         self._unread: deque[Report] = deque(maxlen=_THROWS_KEPT)
-        self._request: asyncio.Task[Report] | None = None
+        self._request: asyncio.Future[Report] | None = None
         self._on_event: Callable[[UnitEvent], None] = lambda event: None
 
     def __enter__(self) -> "VirtualUnit":
@@ -120,8 +120,7 @@ class VirtualUnit:
         except msgspec.ValidationError as error:
             raise UnitError(f"Bad params for duel: {error}.") from None
         self._unread.clear()
-        asking = self._loop.create_task(self._controller.duel(checked))
-        self._call(lambda: None)
+        asking = self._call(lambda: self._controller.duel(checked))
         if asking.done():
             self._unread.append(asking.result())
         else:

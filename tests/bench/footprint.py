@@ -63,7 +63,7 @@ def fill(state_dir):
     from unit.daemon._store import REPORTS_KEPT
 
     header, begun, won, *_ = Path("tests/unit/samples/duels-v1.jsonl").read_text().splitlines()
-    duels = (f"{begun}\n{won}\n".replace("a1", f"{n:016x}") for n in range(REPORTS_KEPT * 3 // 2))
+    duels = (f"{begun}\n{won}\n".replace("a1", f"{n:016x}") for n in range(REPORTS_KEPT * 2))
     state_dir.mkdir()
     (state_dir / "duels.jsonl").write_text(f"{header}\n{''.join(duels)}")
 

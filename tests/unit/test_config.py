@@ -68,6 +68,7 @@ def test_a_config_reads_however_it_was_saved(tmp_path):
         ("[pins]\ngo_light = 'none'\n[buzzer]\nquiet = true", "nothing says go"),
         ("[arduino_pins]\nright_paddle = 'A0'", "arduino_pins:"),
         ("backend = gpiod", "line 1"),
+        ('hardware.gpio_chip = "a\\u0000"', "control character"),
         ("version = 2", "Upgrade"),
         pytest.param("a = " + "[" * 100_000, "nested too deeply", id="nested"),
         pytest.param("#" * 300_000, "limit of 256 KiB", id="too large"),

@@ -78,9 +78,13 @@ def test_no_press_is_void_only_where_go_never_came():
 
 
 def test_scenario_2_letting_go_with_bounce_is_no_false_start():
-    verdict = duel(left=[-1_000_000, 50_000, 50_400, 52_000, GO + 200_000], right=[GO + 300_000])
+    verdict = duel(left=[-1_000_000, 50_000, 50_400, 51_000, GO + 200_000], right=[GO + 300_000])
 
     assert (verdict.outcome, verdict.reaction_us[LEFT]) == (Outcome.WIN, 200_000)
+
+
+def test_a_paddle_let_go_and_pressed_again_is_pressed():
+    assert duel(left=[-500, 1000, 6000, 9000]).outcome is Outcome.FALSE_START
 
 
 GAPS = st.sampled_from([0, 20, 100, 101, 999, 1000, 2999, 3001, 9000]) | st.integers(0, 40_000)

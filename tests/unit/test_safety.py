@@ -2,8 +2,10 @@
 
 import pytest
 
+from hw import Complete
 from tests.unit.bench import PINS, Bench
-from unit import DuelRequest, FaultError, Outcome, Side, State
+from unit import BusyError, DuelRequest, FaultError, Outcome, Side, State
+from unit.config._load import parse_config
 from unit.daemon._controller import Setup
 
 LEFT, RIGHT = Side
@@ -233,3 +235,69 @@ def test_a_paddle_that_never_settles_is_named(unit):
     chatter(unit, PINS.right_paddle, 100_000, seconds=20)
 
     assert unit.duel(DuelRequest(id="a", start=True)).reason == "paddle_noisy"
+
+
+def reload_with(unit, config):
+    unit._host.reload = lambda setup: Setup("mock", parse_config(config))
+    unit.controller.reload()
+
+
+@pytest.mark.parametrize(
+    "interrupt",
+    [lambda unit: reload_with(unit, "buzzer.quiet = true"), lambda unit: unit.controller.lend()],
+)
+def test_a_reload_or_a_loan_waits_for_the_throw_and_its_cool_down(unit, interrupt):
+    unit.duel(DuelRequest(id="a", ghost_us={LEFT: -500_000}))
+    thrown_us = unit.now_us()
+    unit.do(interrupt, unit)
+    unit.wait_for(State.MAINTENANCE)
+
+    assert unit.pulses()[-1].high_us == 1500
+    assert unit.now_us() - thrown_us == 1_200_000
+
+
+def test_a_reload_that_changes_nothing_leaves_the_losers_arrow(unit):
+    unit.duel(DuelRequest(id="a", ghost_us={LEFT: -500_000}))
+    unit.do(unit.controller.reload)
+    unit.advance(5000)
+
+    assert unit.status().lit == ("left_arrow",)
+
+
+def test_safe_does_not_claim_pins_that_a_tool_has(unit):
+    unit.do(unit.controller.lend)
+    unit.wait_for(State.MAINTENANCE)
+
+    with pytest.raises(BusyError, match="Ctrl-C"):
+        unit.do(unit.controller.make_safe)
+
+
+def test_safe_drops_a_timer_press_that_is_still_held(unit):
+    unit.press(LEFT, hold_ms=1000)
+    unit.press("timer", after_ms=100, hold_ms=900)
+    unit.advance(500)
+    unit.do(unit.controller.make_safe)
+    unit.advance(3000)
+
+    assert (unit.status().state, unit.pulses()) == (State.IDLE, [])
+
+
+def test_a_tray_stopped_mid_throw_is_homed_even_if_the_timer_comes_in_the_cool_down(unit):
+    unit.duel(DuelRequest(id="a", ghost_us=LEFT_WINS))
+    unit.do(unit.controller.make_safe)
+    unit.advance(100)
+
+    unit.start()
+
+    assert unit.pulses()[-1].high_us == 1500
+
+
+def test_a_go_that_came_after_a_false_start_was_judged_is_not_in_its_report(unit):
+    unit.start(until=State.COUNTDOWN, id="a")
+    unit.press(LEFT, after_ms=1990)
+    unit.press(RIGHT, after_ms=1995)
+    unit.backend.sync = lambda up_to_us: unit._loop.call_later(
+        0.02, unit.backend._emit, Complete(up_to_us)
+    )
+
+    assert unit.wait_for_report().reaction_us == unit.rejudged("a").reaction_us

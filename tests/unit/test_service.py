@@ -154,3 +154,31 @@ def test_safe_works_with_no_daemon_and_a_broken_config(folder):
 
     (daemon.state / "wiring.json").unlink()
     assert subprocess.run(safe, capture_output=True, env=GPIOZERO["env"]).returncode == 1
+
+
+def test_a_kill_while_the_loser_is_awaited_keeps_the_verdict(folder):
+    long_wait = "from unit.daemon import _duel; _duel._LOSER_US = 100_000_000"
+    with Daemon(folder, prelude=long_wait) as daemon, daemon.connect() as wire:
+        wire.ask("duel", id="a", start=True, ghost_us={"left": 1000})
+        until((daemon.state / "traces/a.csv").exists)
+        daemon.kill()
+        daemon.start()
+
+        report = daemon.fight("a")
+
+        assert (report["winner"], report["reaction_us"]["right"]) == ("left", None)
+        assert cli("judge", report["trace"]).stdout.startswith("Left wins")
+
+
+@pytest.mark.parametrize("option", ["--state-dir", "--config"])
+@pytest.mark.parametrize("name", ["caf\udce9", "x" * 300 + "/y"])
+def test_an_odd_path_is_an_error_or_a_warning(folder, option, name):
+    daemon = Daemon(folder)
+    daemon.command += [option, folder / name]
+    daemon.spawn()
+    until(lambda: "Ready" in daemon.log or daemon.process.poll() is not None)
+    if "Ready" in daemon.log:
+        assert "cannot" in daemon.fight("a")["flags"][0]
+    daemon.kill()
+
+    assert "Traceback" not in daemon.log

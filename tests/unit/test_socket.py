@@ -3,13 +3,14 @@
 import asyncio
 import contextlib
 import json
+import signal
 import socket
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.unit.process import GHOSTS, SLOW, Daemon, until
+from tests.unit.process import GHOSTS, SLOW, Daemon, cli, until
 from unit import (
     BusyError,
     Client,
@@ -231,3 +232,29 @@ async def test_another_program_on_the_socket_is_a_clear_error(folder):
     async with await asyncio.start_unix_server(greet, folder / "other.sock"):
         with pytest.raises(UnreachableError, match=r"not a showdown unit|has stopped"):
             await Client(folder / "other.sock").status()
+
+
+@pytest.mark.parametrize(
+    "stop", [request(method="safe"), request(method="cancel", params={"id": "a"})]
+)
+def test_a_stop_that_follows_a_request_at_once_still_stops_it(daemon, stop):
+    with daemon.connect() as asker, daemon.connect() as stopper:
+        for wire in (asker, stopper):
+            wire.ask("status")
+            wire.read()
+        daemon.freeze()
+        asker.ask("duel", id="a", start=True, ghost_us=GHOSTS)
+        stopper.socket.sendall(stop + b"\n")
+        daemon.process.send_signal(signal.SIGCONT)
+
+        assert asker.read()["result"]["reason"] == "cancelled"
+
+
+async def test_a_frozen_daemon_is_named_and_not_waited_for(daemon, monkeypatch):
+    monkeypatch.setattr("unit._client._ANSWER_S", 0.05)
+    daemon.freeze()
+
+    with pytest.raises(UnreachableError, match="does not answer"):
+        await daemon.client.duel(DuelRequest(id="a"))
+    result = await asyncio.to_thread(cli, "safe", "--socket", daemon.socket, "--backend", "mock")
+    assert (result.exit_code, "does not answer" in result.stderr) == (1, True)

@@ -22,7 +22,7 @@ SAMPLES = Path(__file__).parent / "samples"
 
 
 def report(duel_id, reason="cancelled"):
-    return void_report(DuelRequest(id=duel_id), False, Void(reason, "For a test."))
+    return void_report(DuelRequest(id=duel_id), False, Void(reason, "For a test."), "mock")
 
 
 @pytest.fixture(autouse=True)
@@ -64,7 +64,7 @@ async def test_the_disk_holds_a_bounded_number_of_duels(tmp_path, monkeypatch):
 
     assert ids(await store_with(tmp_path)) == [str(number) for number in range(40, 50)]
     assert sorted(path.stem for path in (tmp_path / "traces").iterdir()) == ["47", "48", "49"]
-    assert (tmp_path / "duels.jsonl").read_text().count("\n") <= 31
+    assert (tmp_path / "duels.jsonl").read_text().count("\n") <= 41
 
 
 async def test_a_power_cut_loses_nothing_that_was_acknowledged(tmp_path, monkeypatch):

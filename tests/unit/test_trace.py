@@ -39,6 +39,7 @@ def test_version_1_opens_and_the_judge_shows_why():
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace(",", "\t").encode("utf-16"),
         lambda text: text.replace(",", ";").replace("\n", ";\n;;\n\n"),
+        lambda text: text.replace("tie_us=", "Tie-us = "),
         lambda text: text.upper().replace(",", ", "),
         lambda text: "\n".join('"' + row.replace(",", '","') + '"' for row in text.split("\n")),
     ],

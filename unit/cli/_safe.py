@@ -5,13 +5,11 @@ import click
 
 from hw import HardwareError, choose_backend
 from unit import _paths
-from unit._client import Client
+from unit._client import Client, _SilentError
 from unit._protocol import UnitError, UnreachableError
 from unit.cli._common import backend_option, config_option, socket_option, state_dir_option
 from unit.config._load import load_config
 from unit.daemon._wiring import Wiring, last_wiring, turn_off
-
-_DAEMON_WAIT_S = 3
 
 
 @click.command()
@@ -32,8 +30,10 @@ def safe(
 
 async def _ask_daemon(client: Client) -> bool:
     try:
-        await asyncio.wait_for(client.safe(), _DAEMON_WAIT_S)
-    except (UnreachableError, TimeoutError):
+        await client.safe()
+    except _SilentError as error:
+        raise UnitError(f"{error} Until then, unplug the servo's supply.") from None
+    except UnreachableError:
         return False
     return True
 

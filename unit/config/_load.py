@@ -29,7 +29,7 @@ def load_config(path: Path | None) -> Config:
     """With no path, the defaults."""
     if path is None:
         return Config()
-    if not path.parent.exists() or (path.parent.is_dir() and _is_missing(path)):
+    if _is_missing(path):
         raise ConfigError(path, [f"no such file. Make one: showdown-unit config init {path}"])
     return parse_config(read_text(path, MAX_CONFIG_BYTES), str(path))
 
@@ -100,6 +100,8 @@ def _parse_value(section: str, key: str, value: object, kind: Any) -> object:
         return None
     if get_args(kind)[0] is not str:
         value = _lower(value)
+    elif not str(value).isprintable():
+        raise ValueError("it holds a control character. Type it again.")
     try:
         return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError:

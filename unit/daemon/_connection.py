@@ -32,7 +32,7 @@ class Connection:
         self._buttons = buttons
         self._reader = reader
         self._writer = writer
-        self._calls: set[asyncio.Task[None]] = set()
+        self._calls: set[asyncio.Future[object]] = set()
         self._watching = False
         self._borrowing = False
         self._allowance = float(REQUEST_BURST)
@@ -132,15 +132,15 @@ class Connection:
                 self._borrowing = True
 
     def _answer_later(self, request: Request, result: Awaitable[object]) -> None:
-        async def answer() -> None:
-            try:
-                self._answer(request, await result)
-            except UnitError as error:
-                self._refuse(request, error)
-
-        call = asyncio.create_task(answer())
+        call = asyncio.ensure_future(result)
         self._calls.add(call)
-        call.add_done_callback(self._calls.discard)
+
+        def answer(_: object) -> None:
+            self._calls.remove(call)
+            if not call.cancelled():
+                self._answer(request, call.result())
+
+        call.add_done_callback(answer)
 
     def _answer(self, request: Request, result: object) -> None:
         if request.id is not UNSET:

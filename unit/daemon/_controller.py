@@ -23,7 +23,6 @@ from unit._protocol import (
     UnitError,
     new_duel_id,
 )
-from unit._trace import format_trace
 from unit.config._model import Config
 from unit.daemon import _signals
 from unit.daemon._duel import Duel, draw_countdown_s, void_report
@@ -63,12 +62,11 @@ class Host:
 class _Attempt:
     request: DuelRequest
     free: bool = False
-    requesters: int = 0
+    requesters: set[asyncio.Future[Report]] = field(default_factory=set)
     start: bool = False
     void: Void | None = None
     begun: bool = False
     duel: Duel | None = None
-    report: asyncio.Future[Report] = field(default_factory=asyncio.Future)
 
 
 class Controller:
@@ -96,7 +94,7 @@ class Controller:
         panel, attempt = self.panel, self._attempt
         name, config = self._setup
         state = State.IDLE if attempt is None else self._phase
-        if self._loan is not None or panel is None or panel.fault is not None:
+        if panel is None or panel.fault is not None:
             state = State.FAULT if self._failure and not self._loan else State.MAINTENANCE
         timing = panel and panel.backend.timing
         return Status(
@@ -120,33 +118,41 @@ class Controller:
     def _failure(self) -> str | None:
         return self.panel.fault if self.panel else self._fault
 
-    async def duel(self, request: DuelRequest) -> Report:
+    def duel(self, request: DuelRequest) -> asyncio.Future[Report]:
+        """Armed when this returns. Cancel the future to stop asking."""
+        answer: asyncio.Future[Report] = asyncio.Future()
         attempt = self._attempt
         if attempt is None or attempt.request.id != request.id:
             if report := self.store.report(request.id):
-                return report
+                answer.set_result(report)
+                return answer
             self._require_free()
             if self._failure is not None:
                 raise FaultError(f"The unit has a fault, and keeps retrying: {self._failure}")
             attempt = self._take(_Attempt(request))
         attempt.start |= request.start
-        attempt.requesters += 1
+        attempt.requesters.add(answer)
+        answer.add_done_callback(lambda _: self._requester_left(attempt, answer))
         self._wakeup.set()
-        try:
-            return await asyncio.shield(attempt.report)
-        finally:
-            attempt.requesters -= 1
-            if not (attempt.requesters or attempt.begun or attempt.void):
-                self._attempt = None
-                self.events.publish_status()
+        return answer
+
+    def _requester_left(self, attempt: _Attempt, answer: asyncio.Future[Report]) -> None:
+        attempt.requesters.remove(answer)
+        if not (attempt.requesters or attempt.begun or attempt.void):
+            self._attempt = None
+            self.events.publish_status()
 
     def cancel(self, duel_id: str) -> None:
         if self._attempt and self._attempt.request.id == duel_id:
             self._abort(_CANCELLED)
 
     def make_safe(self) -> None:
+        if self._loan is not None and self.panel is None:
+            raise BusyError("A maintenance tool has the pins. Stop it with Ctrl-C: that is safe.")
         self._abort(Void("cancelled", "The unit was made safe."))
         if self.panel:
+            self.panel.timer_pressed = False
+            self._wakeup.set()
             self.panel.make_safe()
 
     def lend(self) -> asyncio.Future[None]:
@@ -201,12 +207,14 @@ class Controller:
             await self._close()
         elif attempt and (void := attempt.void or self._fault_as_void()):
             attempt.begun = True
-            await self._finish(attempt, void_report(attempt.request, attempt.free, void), None)
+            report = void_report(attempt.request, attempt.free, void, self._setup.backend)
+            await self._finish(attempt, report, None)
+        elif (self._loan or self._reload_wanted) and panel and not panel.launcher_ready:
+            await self._wakeup.wait()
         elif self._loan is not None:
             await self._stay_lent(self._loan)
         elif self._reload_wanted:
-            await self._close()
-            self._reload()
+            await self._reload()
         elif panel is None:
             await self._reconnect()
         elif self._unflagged and (doubt := self._unflagged[1].doubt):
@@ -248,9 +256,10 @@ class Controller:
 
     async def _answer_timer(self, panel: Panel) -> None:
         def called_off() -> bool:
-            return bool(self._stopping or self._loan or panel.fault)
+            return bool(self._stopping or self._loan or panel.fault or not panel.timer_pressed)
 
         sides = await read_gesture(panel, called_off)
+        start = not called_off()
         panel.timer_pressed = False
         if len(sides) == 1:
             step = next_handicap_step(self._handicap_us, sides[0])
@@ -258,7 +267,7 @@ class Controller:
             panel.outputs.show(_signals.handicap(sides[0], step))
         elif sides:
             panel.outputs.show(_signals.POWERING_OFF if self._host.power_off() else _signals.FAULT)
-        elif not called_off():
+        elif start:
             request = DuelRequest(id=new_duel_id(), handicap_us=self._handicap_us)
             attempt = self._attempt or self._take(_Attempt(request, free=True))
             await self._fight(panel, attempt, by_timer=True)
@@ -274,18 +283,14 @@ class Controller:
             countdown_s=draw_countdown_s(panel.config.countdown, self._host.random),
             on_state=self._enter,
             on_throw=self._threw,
+            on_early_report=self.store.note,
         )
         if attempt.void:
             duel.abort(attempt.void)
         self.events.publish_status()
-        await self.store.begin(void_report(request, attempt.free, _INTERRUPTED))
-        report = await duel.fight()
-        recorder = duel.recorder
-        self._unflagged = (report.id, recorder) if not (report.reason or report.flags) else None
-        notes = [f"Duel {report.id} on {panel.name}: {report.outcome}", *report.flags]
-        notes += [f"The {side} side is a ghost." for side in report.ghosts]
-        notes += filter(None, [report.detail])
-        trace = format_trace(recorder.trace, notes) if recorder.counting else None
+        await self.store.begin(void_report(request, attempt.free, _INTERRUPTED, panel.name))
+        report, trace = await duel.fight()
+        self._unflagged = None if report.reason or report.flags else (report.id, duel.recorder)
         await self._finish(attempt, report, trace)
         # Presses made during the duel start no other.
         panel.timer_pressed = False
@@ -296,14 +301,14 @@ class Controller:
 
     async def _finish(self, attempt: _Attempt, report: Report, trace: str | None) -> None:
         self._enter(State.RESULT)
-        report = await self.store.finish(
-            structs.replace(report, backend=self._setup.backend), trace
-        )
+        report = await self.store.finish(report, trace)
         loser = report.loser and f"{report.loser} loses"
         _log.info("Duel %s: %s. %s", report.id, report.outcome, loser or report.detail or "")
         self._attempt = None
         self.events.publish(Finished(report))
-        attempt.report.set_result(report)
+        for answer in attempt.requesters:
+            if not answer.done():
+                answer.set_result(report)
 
     async def _flag(self, duel_id: str, doubt: str) -> None:
         self._unflagged = None
@@ -319,13 +324,16 @@ class Controller:
         else:
             await self._wakeup.wait()
 
-    def _reload(self) -> None:
+    async def _reload(self) -> None:
+        earlier = self._setup
         self._reload_wanted, self._retry_at, self._config_warning = False, 0.0, None
         try:
             self._setup = self._host.reload(self._setup)
         except (UnitError, HardwareError) as error:
             self._config_warning = f"The unit keeps its earlier config. {error}"
             _log.warning("%s", self._config_warning)
+        if self._setup != earlier:
+            await self._close()
 
     async def _reconnect(self) -> None:
         if not reached(self._retry_at):

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from unit._protocol import DuelRequest, Outcome, Report, Side, State, Verdict
 from unit._referee import Trace, Wait, decided_at_us, judge, judge_so_far, wait_for_press
+from unit._trace import format_trace
 from unit.config._model import Countdown
 from unit.daemon import _signals
 from unit.daemon._panel import Panel
@@ -34,8 +35,8 @@ def draw_countdown_s(config: Countdown, random: Random) -> float:
     return (config.minimum_ms + extra_ms) / 1000
 
 
-def void_report(request: DuelRequest, free: bool, void: Void) -> Report:
-    return _report(judge(Trace()), request, free, reason=void.reason, detail=void.detail)
+def void_report(request: DuelRequest, free: bool, void: Void, backend: str) -> Report:
+    return _report(judge(Trace()), request, free, backend=backend, **void._asdict())
 
 
 def _report(verdict: Verdict, request: DuelRequest, free: bool, **more: object) -> Report:
@@ -60,7 +61,9 @@ class Duel:
         countdown_s: float,
         on_state: Callable[[State], None],
         on_throw: Callable[[Side], None],
+        on_early_report: Callable[[Report, str], None],
     ) -> None:
+        self._on_early_report = on_early_report
         self._panel = panel
         self._request = request
         self._free = free
@@ -84,7 +87,8 @@ class Duel:
         self._aborted = self._aborted or void
         self._panel.wakeup.set()
 
-    async def fight(self) -> Report:
+    async def fight(self) -> tuple[Report, str | None]:
+        """The report, and the trace if the countdown began."""
         if void := await self._settle():
             return self._void(void)
         longest_s = self._countdown_s + (self._settings.timeout_us + _LOSER_US) / 1e6
@@ -95,14 +99,28 @@ class Duel:
                 return self._void(verdict)
             thrown = self._act(verdict)
             if verdict.outcome is Outcome.WIN and verdict.loser:
+                # The servo may brown the Pi out before the loser has pressed.
+                self._on_early_report(*self._sum_up(thrown))
                 await self._await_loser(verdict.loser, deadline)
-        trace, doubt = self.recorder.trace, self.recorder.doubt
-        trace.end_us = self._panel.complete_us
+        self.recorder.trace.end_us = self._panel.complete_us
         self._panel.need(None)
         self._loop.call_later(_LOSS_NOTICED_S, self.recorder.rest)
-        flags = (doubt.detail,) if doubt else ()
-        more = {"thrown": thrown, "flags": flags, "tie_us": self._settings.tie_us}
-        return _report(judge(trace), self._request, self._free, **more)
+        return self._sum_up(thrown)
+
+    def _sum_up(self, thrown: bool) -> tuple[Report, str]:
+        trace = structs.replace(self.recorder.trace, end_us=self._panel.complete_us)
+        if trace.go_us is not None and trace.go_us > self._panel.complete_us:
+            trace.go_us = None
+        doubt = self.recorder.doubt
+        return self._write_up(trace, thrown=thrown, flags=(doubt.detail,) if doubt else ())
+
+    def _write_up(self, trace: Trace, **more: object) -> tuple[Report, str]:
+        more |= {"tie_us": self._settings.tie_us, "backend": self._panel.name}
+        report = _report(judge(trace), self._request, self._free, **more)
+        notes = [f"Duel {report.id} on {report.backend}: {report.outcome}", *report.flags]
+        notes += [f"The {side} side is a ghost." for side in report.ghosts]
+        notes += filter(None, [report.detail])
+        return report, format_trace(trace, notes)
 
     def _trouble(self) -> Void | None:
         if self._panel.fault is not None:
@@ -116,18 +134,18 @@ class Duel:
             return void
         panel.listener = None
         panel.outputs.show(_signals.DARK)
-        if launcher and self._by_timer and self._request.launch:
-            launcher.home()
         sides = [side for side in Side if side not in self._request.ghost_us]
         shown: list[Side] = []
         stale_completes = panel.completes
         with Deadline(_SETTLE_S, panel.wakeup) as deadline:
             while not (void := self._trouble()):
+                if launcher and self._by_timer and self._request.launch:
+                    launcher.home()
                 held = [side for side in sides if side in panel.held]
                 quiet_us = {side: panel.moved_us[side.value] + _QUIET_US for side in sides}
                 moving = [side for side in sides if quiet_us[side] > panel.complete_us]
                 answered = panel.completes > stale_completes
-                if answered and not held and not moving and (not launcher or launcher.ready):
+                if answered and not held and not moving and panel.launcher_ready:
                     return None
                 if deadline.passed:
                     return self._why_unsettled(held, moving, answered)
@@ -217,17 +235,17 @@ class Duel:
             panel.need(last_us if wait.until_us is None else min(wait.until_us, last_us))
             await panel.wakeup.wait()
 
-    def _void(self, void: Void) -> Report:
+    def _void(self, void: Void) -> tuple[Report, str | None]:
         panel, trace = self._panel, self.recorder.trace
         panel.need(None)
         panel.make_safe()
         if panel.fault is None and void is not self._aborted:
             panel.outputs.show(_signals.FAULT)
+        if not self.recorder.counting:
+            return void_report(self._request, self._free, void, panel.name), None
         stamps = [trace.countdown_us, trace.go_us or 0, panel.complete_us]
         for side in Side:
             if side not in self._request.ghost_us:
                 stamps += (at_us for at_us, _ in trace.paddles[side])
         trace.void_us = trace.end_us = max(stamps)
-        more = {"reason": void.reason, "detail": void.detail, "tie_us": self._settings.tie_us}
-        verdict = judge(trace if self.recorder.counting else Trace())
-        return _report(verdict, self._request, self._free, **more)
+        return self._write_up(trace, **void._asdict())

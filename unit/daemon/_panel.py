@@ -78,6 +78,10 @@ class Panel:
     def held(self) -> tuple[Side, ...]:
         return tuple(side for button, side in _PADDLES.items() if button in self.closed)
 
+    @property
+    def launcher_ready(self) -> bool:
+        return self.launcher is None or self.launcher.ready
+
     def make_safe(self) -> None:
         if self.launcher:
             self.launcher.stop()

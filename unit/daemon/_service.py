@@ -33,6 +33,9 @@ class Service:
         self._state_dir = state_dir.absolute()
 
     def run(self) -> None:
+        for path in map(str, (self._config_path, self._state_dir)):
+            if not path.isprintable():
+                raise UnitError(f"{path!a}: a path must be printable UTF-8. Name another.")
         # The service and its maker's own runs share files, through their group.
         os.umask(0o007)
         with (

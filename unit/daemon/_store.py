@@ -49,6 +49,9 @@ class Store:
     async def begin(self, if_interrupted: Report) -> None:
         """Note that a duel has begun, as the report that stands if no other follows."""
 
+    def note(self, if_interrupted: Report, trace: str) -> None:
+        """Replace that report with the verdict so far, without waiting."""
+
     async def finish(self, report: Report, trace: str | None) -> Report:
         """Keep a report. Returns it with its trace's path, or with why it was not saved."""
         self._remember(report, trace)
@@ -100,10 +103,11 @@ class DiskStore(Store):
     async def begin(self, if_interrupted: Report) -> None:
         await self._save(if_interrupted)
 
+    def note(self, if_interrupted: Report, trace: str) -> None:
+        self._submit(self._with_path(if_interrupted), trace)
+
     async def finish(self, report: Report, trace: str | None) -> Report:
-        saved = report
-        if trace is not None:
-            saved = msgspec.structs.replace(report, trace=str(self._journal.trace_path(report.id)))
+        saved = report if trace is None else self._with_path(report)
         if problem := await self._save(saved, trace):
             saved = msgspec.structs.replace(report, flags=(*report.flags, problem))
         return await super().finish(saved, trace)
@@ -117,20 +121,29 @@ class DiskStore(Store):
         self._disk.shutdown(wait=False)
         await asyncio.wait([asyncio.wrap_future(closed)], timeout=_DISK_WAIT_S)
 
+    def _with_path(self, report: Report) -> Report:
+        return msgspec.structs.replace(report, trace=str(self._journal.trace_path(report.id)))
+
     async def _save(self, report: Report | None, trace: str | None = None) -> str | None:
         """Returns what went wrong."""
+        if write := self._submit(report, trace):
+            await asyncio.wait([write], timeout=_DISK_WAIT_S)
+            if write.done():
+                return write.result()
         stalled = f"Duels are not being saved in {self._folder}: the disk does not answer."
+        self._warn(stalled)
+        return stalled
+
+    def _submit(
+        self, report: Report | None, trace: str | None
+    ) -> asyncio.Future[str | None] | None:
         if self._writes_waiting >= _MAX_WRITES_WAITING:
-            return stalled
+            return None
         self._writes_waiting += 1
         loop = asyncio.get_running_loop()
         write = loop.run_in_executor(self._disk, self._write, dict(self._reports), report, trace)
         write.add_done_callback(self._written)
-        await asyncio.wait([write], timeout=_DISK_WAIT_S)
-        if write.done():
-            return write.result()
-        self._warn(stalled)
-        return stalled
+        return write
 
     def _written(self, write: asyncio.Future[str | None]) -> None:
         self._writes_waiting -= 1
@@ -152,7 +165,7 @@ class DiskStore(Store):
             too_old = itertools.islice(reversed(earlier), TRACES_KEPT - len(new), TRACES_KEPT + 8)
             for old_id in too_old:
                 journal.drop_trace(old_id)
-            if journal.needs_rewrite or journal.lines > 3 * REPORTS_KEPT:
+            if journal.needs_rewrite or journal.lines > 4 * REPORTS_KEPT:
                 journal.rewrite([*earlier.values(), *new])
             else:
                 journal.append(new)
