@@ -36,7 +36,7 @@ from unit.daemon._waiting import Wakeup, reached
 _RECONNECT_S = 1.0
 _CANCELLED = Void("cancelled", "The duel was cancelled.")
 _INTERRUPTED = Void(
-    "interrupted", "The unit stopped during this duel. Enter the loser, or fight it again."
+    "interrupted", "The unit stopped during this duel. Settle it by hand, or fight it again."
 )
 _log = logging.getLogger(__name__)
 
