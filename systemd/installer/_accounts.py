@@ -31,7 +31,7 @@ class Receipt:
             pass
         raise InstallError(
             f"{RECEIPT} is damaged or from a later release. Use that release's installer, or "
-            "delete the file: an uninstall then leaves the gpio group and its members alone."
+            "delete the file: an uninstall then leaves the groups and their members alone."
         )
 
     @classmethod
@@ -97,7 +97,7 @@ def remove(host: Host, login: str | None) -> None:
         for group in groups:
             if member in (_members(group) or ()):
                 host.run("gpasswd", "--delete", member, group)
-    for group in sorted({GROUP, *receipt.groups}):
+    for group in receipt.groups:
         if _members(group) is not None:
             ours = ("-group", group, "-exec", "chgrp", "-h", "root", "{}", "+")
             host.run("find", "/dev", "/sys/devices/platform", "-ignore_readdir_race", *ours)

@@ -36,13 +36,7 @@ def download(host: Host, folder: Path) -> None:
         program = next(folder.glob(_PROGRAM), folder / _PROGRAM)
         for version in _PI_PYTHONS:
             target = [f"--python-version={version}", *(f"--platform={p}" for p in _PI_PLATFORMS)]
-            # gpiod is named because pip judges its "on Linux" condition by this computer.
-            wanted = ("--only-binary=:all:", "-c", SOURCE / LOCK, program, _pinned("gpiod"))
+            wanted = ("--only-binary=:all:", "-c", SOURCE / LOCK, program)
             host.run(python, *PIP, "download", "-d", folder, *target, *wanted)
     host.run("cp", "-R", KIT, SOURCE / LOCK, folder)
     say(f"Copy the folder to the Pi. There, inside it, run: sudo sh {KIT.name}/install.sh")
-
-
-def _pinned(name: str) -> str:
-    lines = (SOURCE / LOCK).read_text().splitlines()
-    return next(line.split(";")[0].strip() for line in lines if line.startswith(f"{name}=="))

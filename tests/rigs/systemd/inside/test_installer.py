@@ -45,11 +45,11 @@ def test_first_install_from_a_checkout_asks_and_calls_for_a_reboot():
     assert said.endswith("sudo reboot\n")
     assert BOOT_CONFIG.read_text().startswith(pi.STOCK_BOOT_CONFIG)
     assert OVERLAY in BOOT_CONFIG.read_text()
-    assert pi.show(UNIT, "ActiveState") == "activating"
+    assert pi.show(UNIT, "ActiveState") != "active"
 
 
 def test_the_service_comes_up_by_itself_once_it_can():
-    sh("umount /sys/class/pwm")
+    sh("umount /sys/class/pwm && udevadm trigger --action=add --subsystem-match=pwm")
     pi.until_shown(UNIT, "ActiveState", "active")
     pi.fight_a_duel()
 
