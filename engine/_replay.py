@@ -20,10 +20,12 @@ from engine.rules import (
     parse_symbols,
 )
 from engine.rules._errors import quoted
+from engine.rules._house import HOUSE_RULES
 from engine.rules._moves import parse_color
 
 MAX_REPLAY_BYTES = 1024 * 1024
 # A position need not be one deck, but is no larger than this many cards.
+_NUMBER_EXAMPLES = {"target_score": 300, "wild_showdown_max": 5}
 MAX_CARDS = 1000
 
 _Value = TypeVar("_Value", bound=Struct)
@@ -85,7 +87,22 @@ def parse_rules(settings: Iterable[str]) -> Rules:
             values[name] = parse_symbols(value)
         else:
             values[name] = value if equals else "true"
+            _check_kind(name, values[name])
     return _convert(values, Rules)
+
+
+def _check_kind(name: str, value: object) -> None:
+    kind: type
+    if name in HOUSE_RULES:
+        kind, wanted = bool, f"on or off. Write {name}, or {name}=false"
+    elif name in _NUMBER_EXAMPLES:
+        kind, wanted = int, f"a whole number. Write it like {name}={_NUMBER_EXAMPLES[name]}"
+    else:
+        return
+    try:
+        msgspec.convert(value, kind, strict=False)
+    except (msgspec.ValidationError, UnicodeError):
+        raise GameError(f"The rule {name} is {wanted}.") from None
 
 
 def _position(file: _File) -> Round:

@@ -50,6 +50,8 @@ class Controls:
         self.people = [seat for seat, player in enumerate(self.view.players) if not player.bot]
         # Whose hand is on the screen.
         self.holder = self.people[0] if len(self.people) == 1 else None
+        # The holder's turn ended in a draw, so the hand stays up until they have seen it.
+        self.reading = False
         self.cursor = 0
         self.fresh: set[Card] = set()
         self.question: Question | None = None
@@ -77,8 +79,9 @@ class Controls:
         """Catch up with the table."""
         before, was_acting, round_number = self.round, self.acting, self.view.round_number
         self.view = self._table.view(self.holder)
-        onlookers = self.awaited is not None or self.round.phase in (Phase.SHOWDOWN, Phase.OVER)
-        if len(self.people) > 1 and onlookers:
+        staged = self.round.phase in (Phase.SHOWDOWN, Phase.OVER)
+        self.reading &= not (staged or self.acting)
+        if len(self.people) > 1 and (staged or (self.awaited is not None and not self.reading)):
             self.holder = None
             self.view = self._table.view(None)
         game = self.round
@@ -117,6 +120,8 @@ class Controls:
             self._catch()
         elif self.question is not None:
             self._answer(self.question, key)
+        elif key == "space" and self.reading:
+            self.reading = False
         elif key == "space" and self.awaited is not None:
             self.holder = self.awaited
         elif key == "space" and game.phase is Phase.OVER:
@@ -204,6 +209,7 @@ class Controls:
     def _move(self, move: Play | Draw | Pass | Challenge) -> None:
         self._table.move(self.view.revision, move)
         self.fresh = set()
+        self.reading = len(self.people) > 1 and isinstance(move, Draw | Challenge)
 
     def _call_uno(self) -> None:
         game = self.round

@@ -28,6 +28,8 @@ def turn_text(controls: Controls) -> str:
         return "Press Space to play again."
     if game.phase is Phase.OVER:
         return "Press Space to deal the next round."
+    if controls.awaited is not None and controls.reading:
+        return f"Seen what is new? Space hides your hand, and then it is {name}'s turn."
     if controls.awaited is not None:
         return f"Pass the keyboard to {name}, who presses Space."
     if not controls.acting:

@@ -1,9 +1,10 @@
 """Choosing who plays and by which rules, or going on with the last match."""
 
+import contextlib
 import itertools
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from rich.text import Text
 from textual import on
@@ -17,6 +18,7 @@ from engine.rules._errors import quoted
 from engine.rules._house import MAX_PLAYERS
 from engine.table import Mode, Pace, Player, Setup, Store, StoreError, Summary, Table
 from engine.terminal import _palette as palette
+from engine.terminal._confirm import ConfirmScreen
 from engine.terminal._panels import keys
 
 ORIGIN = "terminal"
@@ -113,18 +115,45 @@ class SetupScreen(Screen[tuple[Table, Pace]]):
     def _begin(self, event: Button.Pressed | Input.Submitted) -> None:
         if not self.is_current:
             return
-        try:
+        unfinished = self._unfinished
+        if unfinished is None:
+            self._play(self._start)
+        elif event.control.id == "resume":
+            self._play(lambda: Table.resume(self._store, unfinished.id))
+        else:
+            with self._showing_errors():
+                self._setup()
+                self._ask_to_end(unfinished)
+
+    def _ask_to_end(self, unfinished: Summary) -> None:
+        def answered(yes: bool | None) -> None:
+            if yes:
+                self._play(self._start)
+
+        question = f"{_standing(unfinished)}\n\nA new match ends this one for good. End it?"
+        self.app.push_screen(ConfirmScreen(question, no="No, keep it", yes="Yes, end it"), answered)
+
+    def _start(self) -> Table:
+        table = Table.start(self._store, self._setup(), self._seed)
+        if self._unfinished:
+            # One that is damaged must not stand in the way of the next.
+            with contextlib.suppress(GameError):
+                Table.resume(self._store, self._unfinished.id).abandon()
+        return table
+
+    def _play(self, open_table: Callable[[], Table]) -> None:
+        with self._showing_errors():
             quick = self._ticked("quick")
             if quick != self._quick:
                 self._store.put(_QUICK_BOTS, "yes" if quick else None)
-            if self._unfinished and event.control.id == "resume":
-                table = Table.resume(self._store, self._unfinished.id)
-            else:
-                table = Table.start(self._store, self._setup(), self._seed)
+            self.dismiss((open_table(), _PACES[quick]))
+
+    @contextlib.contextmanager
+    def _showing_errors(self) -> Iterator[None]:
+        try:
+            yield
         except GameError as error:
             self.query_one("#error", Static).update(Text(str(error)))
-        else:
-            self.dismiss((table, _PACES[quick]))
 
     def _setup(self) -> Setup:
         people = parse_people(self._text("people"), self._text("handicaps"))

@@ -15,7 +15,7 @@ _PADDLE, _LAMP, _ARROW = 18, 16, 9
 def unit_panel(
     view: TableView, shown: Pending | Duel, status: Status | None, thrown: Side | None
 ) -> Text:
-    lit = status.lit if status else ()
+    lit = status.lit if status and _points_at(shown, status) else ()
     played = [line.text for line in view.log if line.kind == "played"]
     left, right = (_paddle(view, shown, side, status) for side in Side)
     columns = (
@@ -35,6 +35,14 @@ def unit_panel(
             _tray(shown.cards or 0, thrown, settled=isinstance(shown, Duel)),
         ]
     )
+
+
+def _points_at(shown: Pending | Duel, status: Status) -> bool:
+    """The unit keeps a loser's arrow lit until the next countdown, when another pair may be up."""
+    if isinstance(shown, Duel):
+        return True
+    pointing = status.state is State.RESULT or (status.starting and bool(status.held))
+    return pointing and status.duel == shown.duel_id
 
 
 def instruction(view: TableView, shown: Pending | Duel, status: Status | None) -> str:

@@ -92,3 +92,18 @@ def test_a_misspelt_house_rule_is_refused():
 
     assert result.exit_code == 1
     assert "Did you mean 'stacking'?" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "cure"),
+    [
+        ("target_score", "target_score=300"),
+        ("wild_showdown_max=lots", "wild_showdown_max=5"),
+        ("stacking=maybe", "stacking=false"),
+    ],
+)
+def test_a_rule_with_the_wrong_kind_of_value_is_shown_how(setting, cure):
+    result = CliRunner().invoke(main, ["simulate", "--rule", setting])
+
+    assert result.exit_code == 1
+    assert cure in result.stderr

@@ -9,8 +9,9 @@ from engine.table import Pace, Player, Table
 from engine.terminal._app import ShowdownApp
 from engine.terminal._cards import hand
 from engine.terminal._controls import Controls
+from engine.terminal._prompts import turn_text
 from engine.terminal._setup import _shorthand, parse_people
-from engine.terminal._unit_panel import instruction
+from engine.terminal._unit_panel import instruction, unit_panel
 from tests.engine.positions import DRAW, position
 from tests.engine.tables import ANN, BEN, BOT, CAT, at_showdown, dealt, seed_where, step, until
 from unit import State, Status
@@ -113,10 +114,26 @@ async def test_set_up_is_checked_used_and_offered_again(store):
     assert match.players[1] == BEN
     async with terminal(store) as screen:
         await screen.shows("Unfinished: [b]Ann[/x] 0", "Ben 150")
-        await screen.press("tab", "enter")
+        await screen.press("tab", "enter", "y")
         await screen.shows("first to 200")
     again = store.latest("terminal")
     assert (again.id, again.players, again.rules) == (2, match.players, match.rules)
+
+
+async def test_an_unfinished_match_is_ended_only_when_that_is_confirmed(store):
+    dealt(store, (ANN, CAT), origin="terminal")
+    async with terminal(store) as screen:
+        await screen.press("tab", "tab", "tab", "enter")
+        await screen.shows("ends this one for good")
+        await screen.press("enter")
+        await until(lambda: "for good" not in screen.text)
+        assert [(match.id, match.abandoned) for match in store.summaries()] == [(1, False)]
+
+        await screen.press("enter")
+        await screen.shows("ends this one for good")
+        await screen.press("right", "enter")
+        await screen.shows("Pass the keyboard")
+    assert [(match.id, match.abandoned) for match in store.summaries()] == [(2, False), (1, True)]
 
 
 async def test_a_hand_shows_only_once_the_keyboard_is_passed(store):
@@ -204,6 +221,47 @@ def test_a_drawn_card_can_be_kept(store):
     type_keys(controls, "k")
 
     assert (table.view(None).round.turn, table.view(None).round.sizes) == (1, (2, 1))
+
+
+def test_a_drawn_card_that_does_not_fit_is_seen_before_the_hand_hides(store):
+    _, controls = with_hand(store, (ANN, CAT), "G1", "Y1", draw="B9")
+
+    type_keys(controls, "space d")
+    controls.look()
+    assert [card.text for card in controls.fresh] == ["B9"]
+    assert len(controls.round.hand) == 2
+    assert "Space hides your hand" in turn_text(controls)
+
+    type_keys(controls, "space")
+    assert (controls.round.hand, controls.awaited) == ((), 1)
+    type_keys(controls, "space")
+    assert [card.text for card in controls.round.hand] == ["Y1"]
+
+
+@pytest.mark.parametrize(
+    ("state", "own", "held", "shown"),
+    [
+        (State.ARMED, True, (), False),
+        (State.RESULT, False, (), False),
+        (State.RESULT, True, (), True),
+        (State.ARMED, True, ("left",), True),
+    ],
+)
+def test_an_arrow_points_only_at_the_pair_that_it_is_for(store, state, own, held, shown):
+    table = at_showdown(store)
+    duel = table.duel_request().id
+    status = Status(
+        state=state,
+        backend="mock",
+        launches=0,
+        duel=duel if own else "earlier",
+        lit=("left_arrow",),
+        starting=bool(held),
+        held=held,
+    )
+    view = table.view(None)
+
+    assert ("◀◀◀" in unit_panel(view, view.showdown, status, None).plain) == shown
 
 
 @pytest.mark.parametrize(("keys", "size"), [("u c", 1), ("c u", 3)])

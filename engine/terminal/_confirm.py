@@ -1,0 +1,36 @@
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Button, Static
+
+
+class ConfirmScreen(ModalScreen[bool]):
+    """No has the focus, so that a second Enter does no harm."""
+
+    AUTO_FOCUS = "#no"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,n", "dismiss(False)"),
+        Binding("y", "dismiss(True)"),
+        Binding("left,right", "app.focus_next"),
+    ]
+
+    def __init__(self, question: str, *, no: str, yes: str) -> None:
+        super().__init__()
+        self._question = question
+        self._answers = {"no": no, "yes": yes}
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="confirm") as box:
+            box.border_subtitle = "Y yes · N no"
+            yield Static(Text(self._question))
+            with Horizontal(id="buttons"):
+                for name, label in self._answers.items():
+                    yield Button(label, id=name, compact=True)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        if self.is_current:
+            self.dismiss(event.button.id == "yes")
