@@ -40,8 +40,10 @@ class Player(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         name = unicodedata.normalize("NFC", " ".join(self.name.split()))
-        if not name.strip(_JOINERS) or len(name) > MAX_NAME_LENGTH:
-            raise GameError(f"A name has 1 to {MAX_NAME_LENGTH} characters, unlike {quoted(name)}.")
+        if not name.strip(_JOINERS + " "):
+            raise GameError("A name is blank. Type one for every player.")
+        if len(name) > MAX_NAME_LENGTH:
+            raise GameError(f"Shorten the name {quoted(name)} to {MAX_NAME_LENGTH} characters.")
         # By category, since isprintable() also refuses emoji newer than this Python.
         if any(unicodedata.category(c) in ("Cc", "Cf", "Cs") and c not in _JOINERS for c in name):
             raise GameError(f"The name {quoted(name)} holds a character that cannot be shown.")
@@ -123,12 +125,16 @@ class TableView(Struct, frozen=True, kw_only=True):
     mode: Mode
     rules: Rules
     players: tuple[Player, ...]
+    # The seats where a bot now plays for the person who began the match.
+    stand_ins: tuple[int, ...]
     launcher: bool
     scores: tuple[int, ...]
     dealer: int
     round_number: int
     rounds: tuple[RoundResult, ...]
+    # The latest, and how many came before them.
     duels: tuple[Duel, ...]
+    older_duels: int
     showdown: Pending | None
     winner: int | None
     abandoned: bool

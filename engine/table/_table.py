@@ -41,20 +41,27 @@ class Table:
     def revision(self) -> int:
         return self._match.revision
 
-    def view(self, seat: int | None) -> TableView:
+    def view(self, seat: int | None, duels: int = SHOWN) -> TableView:
         match = self._match
+        began = self._saved.setup.players
         return TableView(
             id=self.id,
             revision=match.revision,
             mode=match.setup.mode,
             rules=match.setup.rules,
             players=match.setup.players,
+            stand_ins=tuple(
+                each
+                for each, now in enumerate(match.setup.players)
+                if now.bot and not began[each].bot
+            ),
             launcher=match.setup.launcher,
             scores=match.scores,
             dealer=match.dealer,
             round_number=match.round_number,
             rounds=tuple(match.rounds.values()),
-            duels=tuple(match.duels.standing.values())[-SHOWN:],
+            duels=tuple(match.duels.standing.values())[-duels:],
+            older_duels=max(0, len(match.duels.standing) - duels),
             showdown=match.pending,
             winner=match.winner,
             abandoned=match.abandoned,

@@ -68,6 +68,10 @@ class Deal(AtTable, frozen=True):
     pass
 
 
+class ShowOlder(AtTable, frozen=True):
+    """Send this page more of the score sheet."""
+
+
 class Hosting(AtTable, frozen=True):
     """While the engine deals, only the host may. With real cards, anyone with the key may."""
 
@@ -148,7 +152,7 @@ class Undo(Hosting, frozen=True):
 
 
 Command = (
-    (Simulate | Press | Claim | Leave | TakeHost | MakeMove | Deal)
+    (Simulate | Press | Claim | Leave | TakeHost | MakeMove | Deal | ShowOlder)
     | (Start | End | Grant | ToBot | EditPlayer | SetLauncher | Settle)
     | (Arm | Disarm | EnterDuel | Credit | Overrule | ScoreRound | SetDealer | Undo)
 )

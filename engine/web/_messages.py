@@ -45,6 +45,8 @@ class You(Struct, frozen=True):
     host: bool = False
     asks_for: int | None = None
     may_take_host: bool = False
+    # For long enough that a player may take over.
+    host_away: bool = False
 
 
 class Ask(Struct, frozen=True):
@@ -66,6 +68,10 @@ class Snapshot(Message, frozen=True):
 class Token(Message, frozen=True):
     power: Literal["seat", "host"]
     token: str
+
+
+class Notice(Message, frozen=True):
+    text: str
 
 
 class Answer(Message, frozen=True):

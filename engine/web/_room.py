@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from engine.rules import Rules, parse_move, parse_symbols
 from engine.table import Mode, Pace, Player, Runner, Setup, Store, StoreError, Table, TableView
+from engine.table._match import SHOWN
 from engine.web import _commands as do
 from engine.web._errors import PageError
 from engine.web._messages import Snapshot, You
@@ -86,7 +87,8 @@ class Room:
         if self._table is None:
             return Snapshot(unit, warnings, you=You(host=True))
         if self._seating is None:
-            return Snapshot(unit, warnings, replace(self._table.view(None), log=()), You(host=True))
+            sheet = self._table.view(None, page.duels_shown)
+            return Snapshot(unit, warnings, replace(sheet, log=()), You(host=True))
         you = self._seating.you(page)
         view = self._table.view(you.seat)
         view = replace(view, duels=view.duels[-1:], log=view.log[-_LOG_LINES:])
@@ -105,6 +107,8 @@ class Room:
             self._start(page, command)
         elif table is None:
             raise PageError("No match has been set up yet.")
+        elif isinstance(command, do.ShowOlder):
+            page.duels_shown += SHOWN
         elif not _obey_at_table(table, command):
             if seating is None:
                 raise PageError("With real cards, phones have no seats or hands.")
@@ -124,7 +128,7 @@ class Room:
             self._table.abandon()
         self._sit_at(Table.start(self._store, setup, self._seed))
         for page in self.pages:
-            page.asks_for = None
+            page.asks_for, page.duels_shown = None, SHOWN
         if self._seating:
             self._seating.make_host(host)
             # In a rematch, whoever is still at the table need not say again who they are.

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from engine.table import Player, Store, Table
+from engine.table._match import SHOWN
 from engine.web._errors import PageError
-from engine.web._messages import Ask, Message, Presence, Token, You
+from engine.web._messages import Ask, Message, Notice, Presence, Token, You
 from engine.web._tokens import Tokens
 
 HOST_AWAY_SECONDS = 60.0
@@ -26,6 +27,7 @@ class Page:
     host_token: str = field(default="", repr=False)
     number: int = field(default_factory=lambda: next(_numbers))
     asks_for: int | None = None
+    duels_shown: int = SHOWN
     outbox: list[Message] = field(default_factory=list, repr=False)
     due: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -56,7 +58,13 @@ class Seating:
         return self._tokens.grants(page.host_token, "host")
 
     def you(self, page: Page) -> You:
-        return You(self.seat_of(page), self.is_host(page), page.asks_for, self._may_take_host(page))
+        return You(
+            self.seat_of(page),
+            self.is_host(page),
+            page.asks_for,
+            self._may_take_host(page),
+            self._host_away(),
+        )
 
     def presence(self, players: Collection[Player]) -> tuple[Presence, ...]:
         here = {self.seat_of(page) for page in self._pages}
@@ -101,6 +109,8 @@ class Seating:
             raise PageError("That phone is no longer asking for the seat.")
         if allow:
             self.give_seat(page, seat)
+        else:
+            page.post(Notice(f"The host said no to giving you {self.player(seat).name}'s seat."))
         page.asks_for = None
 
     def give_seat(self, page: Page, seat: int) -> None:
@@ -121,6 +131,8 @@ class Seating:
                 "seconds."
             )
         self.make_host(page)
+        if page.asks_for is not None:
+            self.give_seat(page, page.asks_for)
 
     def make_host(self, page: Page) -> None:
         page.host_token = self._tokens.issue("host")
@@ -132,14 +144,19 @@ class Seating:
             raise PageError(f"There is no seat {seat}: the table has {len(players)}.")
         return players[seat]
 
+    def _host_away(self) -> bool:
+        if not self._tokens.issued("host"):
+            return True
+        long_gone = self._host_left_at <= self._clock() - HOST_AWAY_SECONDS
+        return long_gone and not any(map(self.is_host, self._pages))
+
     def _may_take_host(self, page: Page) -> bool:
         """The host's battery can go flat too. Players come before onlookers."""
         if not self._tokens.issued("host"):
             return True
-        long_ago = self._clock() - HOST_AWAY_SECONDS
-        if self._host_left_at > long_ago or any(map(self.is_host, self._pages)):
+        if not self._host_away():
             return False
         if self.seat_of(page) is not None:
             return True
         nobody_seated = all(self.seat_of(each) is None for each in self._pages)
-        return nobody_seated and self._player_left_at <= long_ago
+        return nobody_seated and self._player_left_at <= self._clock() - HOST_AWAY_SECONDS

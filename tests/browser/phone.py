@@ -20,6 +20,16 @@ _TOO_SMALL = """() => [...document.querySelectorAll("button, summary, label, inp
     .filter((each) => each.checkVisibility() && Math.min(each.offsetWidth, each.offsetHeight) < 44)
     .map((each) => each.outerHTML.slice(0, 120))"""
 
+# The finger keeps virtual time, so a double tap is one however busy the machine is, and other
+# taps need not wait to be told from one.
+_FINGER = """window.finger = { now: 0, gapMs: 1000 };
+addEventListener("pointerdown", () => (finger.now += finger.gapMs), true);
+addEventListener("click", (event) => {
+    Object.defineProperty(event, "timeStamp", { value: finger.now });
+}, true);
+"""
+DOUBLE_TAP_MS = 150
+
 
 class Phone:
     def __init__(self, context, link):
@@ -29,6 +39,7 @@ class Phone:
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("console", self._note_blocked)
         self.page.on("websocket", lambda socket: socket.on("framereceived", self._note_frame))
+        self.page.add_init_script(_FINGER)
         self.page.goto(link)
 
     def button(self, name, *, exact=False):
@@ -37,6 +48,17 @@ class Phone:
     def tap(self, *names, exact=False):
         for name in names:
             self.button(name, exact=exact).first.click()
+
+    def double_tap(self, name, *, exact=False):
+        """The second tap lands on whatever the first one put there."""
+        button = self.button(name, exact=exact).first
+        button.scroll_into_view_if_needed()
+        box = button.bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        self.page.touchscreen.tap(x, y)
+        self.page.evaluate(f"finger.gapMs = {DOUBLE_TAP_MS}")
+        self.page.touchscreen.tap(x + 3, y + 3)
+        self.page.evaluate("finger.gapMs = 1000")
 
     def fill(self, label, text):
         self.page.get_by_label(label).fill(str(text))

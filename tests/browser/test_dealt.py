@@ -1,11 +1,12 @@
 import re
 import time
 
+import pytest
 from playwright.sync_api import expect
 
 from engine.rules import Draw, Pass, Play, Rules
 from engine.table import Mode, Player, Setup, Store, Table
-from tests.browser.phone import TABLET
+from tests.browser.phone import SCREENS, TABLET
 from tests.browser.test_real_cards import TEN
 
 NAMES = ("Ann", "Ben", "Cleo")
@@ -39,7 +40,7 @@ def take_turn(phone, *, call_uno):
         phone.tap(f"Draw {game['penalty'] or 1}", exact=True)
         return
     if call_uno and len(game["hand"]) == 2:
-        phone.tap("UNO!")
+        phone.double_tap("UNO!")
     phone.tap(", playable")
     card = game["playable"][0]
     if card["color"] is None:
@@ -197,7 +198,8 @@ def test_ten_players_a_25_card_hand_and_a_seat_handed_to_a_bot(house, scan):
 
     phone.tap("Wild Showdown, playable")
     phone.look("choose-colour")
-    phone.tap("green", exact=True)
+    phone.double_tap("green", exact=True)
+    phone.sees("Against whom?")
     phone.look("choose-opponent")
     phone.tap("Dad")
     phone.look("choose-stake")
@@ -215,6 +217,12 @@ def test_ten_players_a_25_card_hand_and_a_seat_handed_to_a_bot(house, scan):
     assert report.loser == "left"
     expect(phone.page.locator(".held")).to_have_count(27)
 
+    for mode in ("Deal on our phones", "We have real cards"):
+        phone.tap("Menu", mode)
+        expect(phone.page.get_by_label("Name of player 2", exact=True)).to_have_value("Dad")
+        expect(phone.page.get_by_label("Child (player 2)")).to_be_visible()
+        phone.tap("Back")
+
 
 def test_one_person_and_a_bot(house, scan):
     house.start_table(seed=1, unit=False)
@@ -222,10 +230,12 @@ def test_one_person_and_a_bot(house, scan):
     phone.tap("Deal on our phones")
     phone.enter_names("Ann")
     phone.tap("Add bot")
+    expect(phone.page.locator(".seat .tag")).to_have_text(["bot"])
     phone.page.get_by_text("House rules: none").click()
     phone.fill("symbol cards", "R5*2 Gskip")
     phone.tap("Start the match")
     phone.sees("'Gskip' has no showdown symbol")
+    expect(phone.page.locator(".toast")).to_be_in_viewport(ratio=1)
     phone.fill("symbol cards", "r5*2; 0*3")
     phone.tap("Start the match", "Ann")
     phone.is_at("Round 1")
@@ -235,3 +245,55 @@ def test_one_person_and_a_bot(house, scan):
     if until(phone, lambda view: view["revision"] > 0)["round"]["can_pass"]:
         phone.tap("Keep it")
     phone.sees(re.compile("Bolt (plays|draws)"))
+
+
+def test_a_flat_host_phone_is_replaced(house, scan):
+    house.start_table(seed=SHORT_ROUND, unit=False)
+    host, ben, spare = scan(), scan(), scan()
+    host.tap("Deal on our phones")
+    host.enter_names("Ann", "Ben")
+    host.tap("Start the match", "Ann")
+    ben.tap("Ben")
+    host.is_at("Round 1")
+    spare.tap("Ann")
+    host.tap("No", exact=True)
+    spare.sees("The host said no")
+
+    host.page.close()
+    spare.tap("Ann")
+    spare.sees("Ask a player to tap “Take over”")
+    spare.look("asking-host-away")
+    ben.sees("The host's phone is away")
+    ben.look("host-away")
+    ben.tap("Take over", "Hand it over", exact=True)
+    expect(spare.page.locator(".held")).to_have_count(7)
+
+
+_OUT_OF_SIGHT = """() => {
+    const floor = document.querySelector(".calls").getBoundingClientRect().top;
+    return [...document.querySelectorAll(".strip li, .pile, .discard, .prompt, .held")]
+        .filter((each) => each.getBoundingClientRect().bottom > floor || each.offsetWidth < 44)
+        .map((each) => each.className);
+}"""
+PHONE_SIZES = ((360, 600), (390, 664), (360, 745), (412, 780), (320, 460), (750, 330), (568, 320))
+
+
+@pytest.mark.parametrize(("players", "cards"), [(4, 7), (10, 7), (8, 12)])
+def test_a_turn_needs_no_scrolling(house, scan, players, cards):
+    setup = Setup(mode=Mode.DEALT, players=tuple(map(Player, TEN[:players])))
+    with Store(house.state_dir) as store:
+        table = Table.start(store, setup, SHORT_ROUND)
+        while not ((game := table.view(0).round).can_draw and len(game.hand) == cards):
+            drawn = table.view(game.turn).round.can_pass
+            table.move(table.revision, Pass(game.turn) if drawn else Draw(game.turn))
+    house.start_table(unit=False)
+    phone = scan()
+    phone.tap("take over", "Mum")
+    expect(phone.page.locator(".held")).to_have_count(cards)
+
+    hidden = {}
+    for width, height in PHONE_SIZES:
+        phone.page.set_viewport_size({"width": width, "height": height})
+        phone.page.screenshot(path=SCREENS / f"fit-{players}-{cards}-{width}x{height}.png")
+        hidden[width, height] = phone.page.evaluate(_OUT_OF_SIGHT)
+    assert {size: parts for size, parts in hidden.items() if parts} == {}

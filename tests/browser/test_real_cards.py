@@ -88,6 +88,8 @@ def test_a_match_to_500(house, scan):
 
     # The server dies during the countdown. The unit judges the duel all the same.
     phone.tap("Showdown", "Dad", "Mia", exact=True)
+    phone.page.wait_for_selector(".arena.armed")
+    assert phone.page.locator(".arrow.lit").count() == 0, "That was the last duel's loser."
     report = house.duel(on_countdown=lambda: house.kill("table"), left=0.2, right=0.63)
     phone.sees("Reconnecting")
     house.start_table()
@@ -274,6 +276,8 @@ def test_a_round_entered_on_two_phones_counts_once(house, scan):
     for phone in (one, other):
         phone.is_at("Round 2")
         phone.has_scores(30, 0)
+    other.sees("That round was scored on another phone")
+    expect(one.page.locator(".toast")).to_have_count(0)
 
 
 def test_a_unit_on_pins_has_no_paddles_on_the_screen(house, scan):

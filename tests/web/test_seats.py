@@ -239,3 +239,19 @@ def test_tokens_stored_by_version_1_still_open(match, seated):
     with Store(None) as store:
         store.put("page.tokens", f'{{"version":1,"match":7,"digests":{{"2":"{digest}"}}}}')
         assert Tokens(store, match).grants("secret", 2) is seated
+
+
+async def test_a_phone_that_takes_over_gets_the_seat_that_it_asked_for(table):
+    pages = await seat_three(table)
+    spare = await table.join()
+    await spare.does("claim", seat=0)
+    for page in pages:
+        await page.socket.close()
+    await spare.until(lambda: "here" not in spare.snapshot["presence"])
+    assert not spare.you["host_away"]
+
+    table.now += HOST_AWAY_SECONDS
+    await spare.refresh()
+    assert spare.you["host_away"]
+    await spare.does("takehost")
+    assert (spare.you["seat"], spare.snapshot["asks"]) == (0, [])

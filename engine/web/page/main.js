@@ -5,6 +5,7 @@ import { app, close, linger, open, toast } from "./lib/app.js";
 import { h, patch } from "./lib/dom.js";
 import { recall } from "./lib/keep.js";
 import { Line } from "./lib/line.js";
+import { dropEchoes } from "./lib/taps.js";
 import { pressByKey } from "./parts/arena.js";
 import { iconButton } from "./parts/controls.js";
 import { homeScreen, inviteScreen, keyScreen, useKey, waitingScreen } from "./screens/door.js";
@@ -15,6 +16,7 @@ import { recordsScreen } from "./screens/records.js";
 import { rulesScreen } from "./screens/rules.js";
 import { duelScreen, scorekeeperScreen, sheetScreen } from "./screens/scorekeeper.js";
 import {
+  hostAway,
   joinScreen,
   playerScreen,
   playersScreen,
@@ -63,6 +65,8 @@ function draw() {
   const round = snapshot?.match?.abandoned ? null : snapshot?.match?.round;
   const holdsHand = round && round.seat !== null && round.phase !== "over" && !app.shared;
   const lost = !app.online && !app.needsKey && (snapshot || app.shut);
+  // A form begins at the top of the screen, so there the toast goes under it.
+  const said = app.toast && h("p.toast", { role: "alert" }, app.toast);
   patch(document.getElementById("app"), [
     h("header", [
       screen ? iconButton("back", "Back", close) : snapshot?.match?.abandoned === false && logo(),
@@ -73,11 +77,13 @@ function draw() {
     h("main", { key: screen }, [
       h("div.alerts", [
         lost && h("p.notice.bad", { role: "alert" }, app.shut ?? "Lost the table. Reconnecting…"),
-        app.toast && h("p.toast", { role: "alert" }, app.toast),
+        !screen && said,
         snapshot && requests(),
       ]),
       snapshot?.warnings.map((warning) => h("p.notice.bad", warning)),
+      snapshot && !screen && hostAway(),
       h("div.screen", { class: layout }, body),
+      screen && said && h("div.under", { class: holdsHand && "over-calls" }, said),
     ]),
     holdsHand && calls(),
   ]);
@@ -120,6 +126,7 @@ app.line = new Line({
     if (unseated) toast("This phone no longer has a seat.");
     draw();
   },
+  notice: toast,
   down() {
     app.online = false;
     draw();
@@ -130,6 +137,7 @@ app.line = new Line({
     draw();
   },
 });
+addEventListener("click", dropEchoes, { capture: true });
 addEventListener("hashchange", takeKeyFromLink);
 addEventListener("popstate", close);
 addEventListener("keydown", (event) => (event.key === "Escape" ? close() : pressByKey(event)));

@@ -33,16 +33,28 @@ export const change = (apply) => (event) => {
   app.draw();
 };
 
-/** The phone's own Back button closes a screen too. */
+/** The draft keeps the revision at which it opened. The phone's own Back button closes it too. */
 export function open(screen, draft = {}) {
   if (!history.state?.opened) history.pushState({ opened: true }, "");
-  Object.assign(app, { screen, draft, toast: null });
+  const openedAt = app.snapshot.match?.revision ?? 0;
+  Object.assign(app, { screen, draft: { ...draft, openedAt }, toast: null });
   app.draw();
 }
 
 export function close() {
   Object.assign(app, { screen: null, draft: {} });
   app.draw();
+}
+
+/**
+ * What a form returns once its own subject has been entered since it opened: it closes, and says so.
+ * Other changes leave it open. The table's check of the revision covers news still on its way.
+ */
+export function overtaken(text) {
+  app.draft.overtaken = text;
+  // While a command is unanswered, the entry may be this phone's own.
+  if (!unanswered.size) queueMicrotask(() => toast(text));
+  return null;
 }
 
 export function toast(text) {
@@ -66,20 +78,18 @@ export async function act(name, details = {}) {
   const tap = name + JSON.stringify(details);
   if (unanswered.has(tap)) return false;
   unanswered.add(tap);
+  const { draft } = app;
   const { match } = app.snapshot;
   const seen = { match: match?.id ?? null, revision: match?.revision ?? 0 };
   const { error } = await app.line.ask({ do: name, ...seen, ...details });
   unanswered.delete(tap);
-  toast(error);
+  toast(error && (draft.overtaken ?? error));
   return !error;
 }
 
 export async function actAndClose(name, details) {
   if (await act(name, details)) close();
 }
-
-/** For buttons that others take the place of: the second half of a double tap is dropped. */
-export const single = (handler) => (event) => event.detail > 1 || handler(event);
 
 export async function fetchWithKey(path) {
   const response = await fetch(path, { headers: { Authorization: `Bearer ${recall("key")}` } });

@@ -7,7 +7,7 @@ const SILENCE_MS = 6000;
 const RETRY_MS = 1000;
 
 export class Line {
-  /** `listener` has welcome(welcome), snapshot(snapshot), down() and shut(reason, wrongKey). */
+  /** `listener` has welcome(it), snapshot(it), notice(text), down() and shut(reason, wrongKey). */
   constructor(listener) {
     this.listener = listener;
     this.socket = null;
@@ -47,6 +47,7 @@ export class Line {
     this.listen();
     if (message.is === "snapshot") this.listener.snapshot(message);
     else if (message.is === "welcome") this.listener.welcome(message);
+    else if (message.is === "notice") this.listener.notice(message.text);
     else if (message.is === "token") keep(message.power, message.token);
     else if (message.is === "answer") {
       this.waiting.get(message.id)?.(message);

@@ -4,7 +4,7 @@
 import { cardBack } from "../art/cards.js";
 import { face } from "../art/faces.js";
 import { icon } from "../art/icons.js";
-import { act, app, single, toast } from "../lib/app.js";
+import { act, app, toast } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { SIDES } from "../lib/words.js";
 import { button, name } from "./controls.js";
@@ -60,13 +60,24 @@ export function commentary(lastDuel) {
   return resting ? lastDuel && headline(lastDuel, match?.players ?? []) : caption();
 }
 
+/** The unit keeps a loser's arrow lit until the next countdown, when another pair may be up. */
+function showsEarlierDuel() {
+  const { unit, match } = app.snapshot;
+  const { status } = unit;
+  if (!status || !match?.showdown || duelJustFought()) return false;
+  const pointing = status.state === "result" || (status.starting && status.held.length > 0);
+  return !pointing || status.duel !== match.showdown.duel_id;
+}
+
 /** `onlySeat` is the one whose paddle this phone may press. Without it, it may press both. */
 export function arena(onlySeat = null) {
   const { unit, match } = app.snapshot;
   const seats = duelJustFought()?.seats ?? match?.showdown?.seats ?? {};
   const players = match?.players ?? [];
-  const thrown = (unit.status?.state === "result" || duelJustFought()) && unit.thrown;
+  const current = !showsEarlierDuel();
+  const thrown = current && (unit.status?.state === "result" || duelJustFought()) && unit.thrown;
   const lit = (light) => unit.status?.lit.includes(light) && "lit";
+  const arrow = (side) => h("span.arrow", { class: current && lit(`${side}_arrow`) }, icon(side));
 
   const corner = (side) => {
     const player = players[seats[side]];
@@ -87,9 +98,9 @@ export function arena(onlySeat = null) {
     corner("left"),
     h("div.machine", [
       h("div.lamps", { "aria-hidden": true }, [
-        h("span.arrow", { class: lit("left_arrow") }, icon("left")),
+        arrow("left"),
         h("span.lamp", { class: lit("go") ? "go" : lit("countdown") }, lit("go") && "GO"),
-        h("span.arrow", { class: lit("right_arrow") }, icon("right")),
+        arrow("right"),
       ]),
       h("div.tray", { class: thrown && `to-${thrown}` }, cardBack(), cardBack()),
       simulated() ? unitButton("timer", "timer", "timer") : h("div.timer", "timer"),
@@ -103,13 +114,16 @@ function unitButton(kind, which, label, look) {
     const { error } = await app.line.ask({ do: "press", button: which });
     if (error) toast(error);
   };
+  // A paddle counts when it is hit, not when it is let go. A click with no pointer is a key's.
+  const onHit = {
+    onpointerdown: press,
+    onclick: (event) => event.detail === 0 && !event.pointerType && press(),
+  };
   const props = {
     type: "button",
     class: look,
     "aria-keyshortcuts": KEYS[which],
-    // A paddle counts when it is hit, not when it is let go. A click with no pointer is a key's.
-    onpointerdown: press,
-    onclick: (event) => event.detail === 0 && !event.pointerType && press(),
+    ...(kind === "paddle" ? onHit : { onclick: press }),
   };
   return h(`button.${kind}`, props, label, h("kbd", { "aria-hidden": true }, KEYS[which]));
 }
@@ -121,11 +135,7 @@ export function pressByKey(event) {
 }
 
 export function byHand({ showdown, players }) {
-  const wins = (winner) =>
-    button(
-      `${players[winner].name} won`,
-      single(() => act("settle", { winner })),
-    );
+  const wins = (winner) => button(`${players[winner].name} won`, () => act("settle", { winner }));
   const choice = h(
     "div.row",
     SIDES.map((side) => wins(showdown.seats[side])),

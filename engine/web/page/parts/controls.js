@@ -3,6 +3,8 @@ import { icon } from "../art/icons.js";
 import { change } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 
+const LONG_WORD = /[^\s-]{9}/;
+
 export function button(label, onclick, { look = "", picture, ...props } = {}) {
   return h("button.button", { type: "button", class: look, onclick, ...props }, [
     picture && icon(picture),
@@ -19,7 +21,7 @@ export function iconButton(picture, label, onclick, props = {}) {
 }
 
 /** A name in any script keeps to its own place in the sentence. */
-export const name = (text) => h("bdi.name", text);
+export const name = (text) => h("bdi.name", { class: LONG_WORD.test(text) && "long" }, text);
 
 export function playerButtons(players, choose, describe = () => ({})) {
   return h(
@@ -58,6 +60,14 @@ export const wholeNumber = (min, max) => ({
   required: true,
   min,
   max,
+});
+
+/** The browser itself then points at a name that is blank, or all spaces. */
+export const playerName = (maxlength) => ({
+  required: true,
+  pattern: ".*\\S.*",
+  title: "Type a name",
+  maxlength,
 });
 
 export const field = (label, control) => h("label.field", h("span", label), control);

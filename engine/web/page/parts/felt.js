@@ -3,7 +3,7 @@
 import { card, cardBack, cardName } from "../art/cards.js";
 import { face } from "../art/faces.js";
 import { icon } from "../art/icons.js";
-import { act, app, single } from "../lib/app.js";
+import { act, app } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { SIDES, count } from "../lib/words.js";
 import { arena, byHand, caption, duelJustFought, unitNotice, unitWorks } from "./arena.js";
@@ -12,6 +12,9 @@ import { champion, race } from "./race.js";
 import { verdict } from "./verdict.js";
 
 const ABSENT = { open: "no phone", away: "away" };
+
+/** Too many for one row of the strip. */
+export const isCrowd = (players) => players.length > 5;
 
 export function playerStrip() {
   const { match, presence, you } = app.snapshot;
@@ -27,7 +30,7 @@ export function playerStrip() {
       safe ? h("small.called", " UNO!") : h("small", " ", note),
     ]);
   };
-  const crowd = players.length > 5;
+  const crowd = isCrowd(players);
   const vars = { across: crowd ? Math.ceil(players.length / 2) : players.length };
   return h(
     "ol.strip",
@@ -58,7 +61,7 @@ function piles(draw) {
   const urged = draw && !round.playable.length && "urged";
   return h("div.piles", { class: round.color }, [
     draw
-      ? h("button.pile", { type: "button", class: urged, onclick: single(draw) }, cardBack(), label)
+      ? h("button.pile", { type: "button", class: urged, onclick: draw }, cardBack(), label)
       : h("div.pile", cardBack(), label),
     h(
       "div.discard",
@@ -131,11 +134,7 @@ export function roundEnd() {
       h("h2", name(match.players[winner].name), " wins the round!"),
       h("p", `${count(points, "point")} left in the other hands`),
       (you.host || you.seat !== null) &&
-        button(
-          "Deal the next round",
-          single(() => act("deal")),
-          { look: "main" },
-        ),
+        button("Deal the next round", () => act("deal"), { look: "main" }),
     ]),
     race(match),
   ];

@@ -1,7 +1,7 @@
 // What the table enters with real cards: two duellists, a count of cards, a round's points.
 
 import { card, cardName } from "../art/cards.js";
-import { actAndClose, app, change } from "../lib/app.js";
+import { actAndClose, app, change, overtaken } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { SIDES } from "../lib/words.js";
 import * as ui from "../parts/controls.js";
@@ -15,8 +15,25 @@ const PAIRS = {
   enterduel: { winner: "Who won the showdown?", loser: "And who lost it?" },
 };
 
+/** Why a form about one duel of the score sheet has to close, if it has. */
+function duelNews({ entry, openedAt }) {
+  const duel = app.snapshot.match.duels.find((each) => each.entry === entry);
+  if (!duel) return "That duel was undone on another phone.";
+  return duel.amendment > openedAt && "That duel was just changed on another phone.";
+}
+
+/** The same for a form that adds a showdown. A duel with no names yet is nobody's entry. */
+function showdownNews({ openedAt }) {
+  const { duels, showdown } = app.snapshot.match;
+  if (showdown) return "A showdown was just set up on another phone.";
+  const entered = duels.some(({ entry, seats }) => entry > openedAt && seats.left !== undefined);
+  return entered && "A showdown was just entered on another phone. Check the score sheet.";
+}
+
 export function pairScreen(draft) {
   const { purpose, entry, chosen } = draft;
+  const news = purpose === "credit" ? duelNews(draft) : showdownNews(draft);
+  if (news) return overtaken(news);
   const [first, second] = Object.keys(PAIRS[purpose]);
   const begun = chosen !== undefined;
   const choose = begun
@@ -31,8 +48,9 @@ export function pairScreen(draft) {
 
 export function countScreen(draft) {
   const { duels, players } = app.snapshot.match;
+  const news = duelNews(draft);
+  if (news) return overtaken(news);
   const duel = duels.find((each) => each.entry === draft.entry);
-  if (!duel) return null;
   const counter = (side) => {
     const who = duel.seats[side] === undefined ? "" : ` (${sideName(duel.seats, players, side)})`;
     return ui.field(
@@ -58,11 +76,12 @@ export function countScreen(draft) {
 export function scoreScreen(draft) {
   const { match } = app.snapshot;
   const { players } = match;
-  draft.round ??= match.round_number;
-  if (draft.round !== match.round_number || match.winner !== null) return null; // Scored elsewhere.
+  if (match.winner !== null || match.rounds.at(-1)?.entry > draft.openedAt) {
+    return overtaken("That round was scored on another phone. Check the score sheet.");
+  }
   if (draft.winner === undefined) {
     const choose = change((winner) => {
-      const hands = players.map(() => ({ cards: [], total: "" }));
+      const hands = players.map(() => ({ typed: 0, cards: [], total: "" }));
       Object.assign(draft, { winner, hands, seat: winner === 0 ? 1 : 0 });
     });
     return { title: "Who went out?", body: ui.playerButtons(players, choose) };
@@ -109,14 +128,17 @@ function keypad(hand) {
   const key = (code, label, apply) => {
     const onclick = change(() => {
       apply();
-      hand.total = String(hand.cards.reduce((sum, each) => sum + points[each], 0));
+      hand.total = String(hand.cards.reduce((sum, each) => sum + points[each], hand.typed));
     });
     return h("button.pick", { type: "button", "aria-label": label, onclick }, card(code, false));
   };
-  const oninput = change((event) => Object.assign(hand, { cards: [], total: event.target.value }));
+  const oninput = change(({ target: { value } }) =>
+    Object.assign(hand, { typed: Number(value), cards: [], total: value }),
+  );
   return [
     h(
       "div.keypad",
+      { "data-repeats": true },
       Object.keys(points).map((code) =>
         key(code, `Add ${plainName(code)}`, () => hand.cards.push(code)),
       ),

@@ -2,8 +2,9 @@
 
 import { COLORS, card, cardName } from "../art/cards.js";
 import { icon } from "../art/icons.js";
-import { act, app, change, single, toast } from "../lib/app.js";
+import { act, app, change, toast } from "../lib/app.js";
 import { h } from "../lib/dom.js";
+import { isEcho } from "../lib/taps.js";
 import { capital, count } from "../lib/words.js";
 import { unitNotice } from "../parts/arena.js";
 import { button, iconButton, playerButtons } from "../parts/controls.js";
@@ -46,11 +47,7 @@ function choose(choice) {
 
 function wildChooser({ players, rules, round }) {
   const option = (look, choice, ...content) =>
-    h(
-      "button.option",
-      { type: "button", class: look, onclick: single(() => choose(choice)) },
-      content,
-    );
+    h("button.option", { type: "button", class: look, onclick: () => choose(choice) }, content);
   const step = (question, options) =>
     h("section.panel.chooser", { key: question }, [
       h("h2", { tabindex: -1, "data-focus": true }, question),
@@ -90,7 +87,7 @@ function hand(round) {
       key: `${each.text} ${seen.filter((text) => text === each.text).length}`,
       class: playable && "playable",
       "aria-label": cardName(each.text) + (playable ? ", playable" : ""),
-      onclick: single(() => tapCard(each)),
+      onclick: () => tapCard(each),
     };
     return h("button.held", props, card(each.text));
   };
@@ -102,6 +99,7 @@ function hand(round) {
     role: "group",
     "aria-label": "Your hand",
     class: looks.filter(Boolean).join(" "),
+    vars: { across: Math.ceil(round.hand.length / 2) },
   };
   return h("div.hand", props, round.hand.map(held));
 }
@@ -120,23 +118,15 @@ export function handScreen() {
   return {
     title,
     say,
-    layout: "beside",
+    layout: felt.isCrowd(match.players) ? "beside crowded" : "beside",
     body: [
       h("div.stack", [
         felt.playerStrip(),
         h("div.stage", wild ? wildChooser(match) : felt.middle(you.seat, draw)),
         h("div.prompt", { class: mine && "mine" }, [
           h("p", felt.situation(you.seat)),
-          round.can_pass &&
-            button(
-              "Keep it",
-              single(() => move("pass")),
-            ),
-          round.can_challenge &&
-            button(
-              "Challenge",
-              single(() => move("challenge")),
-            ),
+          round.can_pass && button("Keep it", () => move("pass")),
+          round.can_challenge && button("Challenge", () => move("challenge")),
         ]),
       ]),
       h("div.stack", hand(round), !match.showdown && unitNotice(), felt.story()),
@@ -150,15 +140,18 @@ export function calls() {
   const { exposed, seat } = round;
   unoReady &&= mayCallAhead(round);
   const catchable = exposed !== null && exposed !== seat;
-  const uno = () => {
+  const explain = (event, text) => isEcho(event) || toast(text);
+  const uno = (event) => {
     if (exposed === seat) move("uno");
-    else if (mayCallAhead(round)) change(() => (unoReady = !unoReady))();
-    else toast("Call UNO as you play your second-to-last card.");
+    else if (mayCallAhead(round)) change(() => (unoReady = !unoReady || isEcho(event)))();
+    else explain(event, "Call UNO as you play your second-to-last card.");
   };
-  const pounce = () =>
-    catchable ? move("catch", exposed) : toast("Nobody is down to one card without calling UNO.");
-  return h("footer.calls", [
-    button(unoReady ? "UNO! ready" : "UNO!", single(uno), {
+  const pounce = (event) => {
+    if (catchable) move("catch", exposed);
+    else explain(event, "Nobody is down to one card without calling UNO.");
+  };
+  return h("footer.calls", { "data-urgent": true }, [
+    button(unoReady ? "UNO! ready" : "UNO!", uno, {
       look: exposed === seat || mayCallAhead(round) ? "uno live" : "uno",
       "aria-pressed": unoReady,
     }),

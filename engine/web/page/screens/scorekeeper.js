@@ -109,10 +109,18 @@ export function scorekeeperScreen() {
   };
 }
 
-export const sheetScreen = () => ({
-  title: "Score sheet",
-  body: panel("Newest first", sheet(entries(app.snapshot.match))),
-});
+export function sheetScreen() {
+  const { match } = app.snapshot;
+  const older = `Show older duels (${match.older_duels})`;
+  return {
+    title: "Score sheet",
+    body: panel(
+      "Newest first",
+      sheet(entries(match)),
+      match.older_duels > 0 && button(older, () => act("showolder")),
+    ),
+  };
+}
 
 export function duelScreen({ entry }) {
   const { match } = app.snapshot;

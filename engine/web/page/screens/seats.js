@@ -18,18 +18,26 @@ export function share(on) {
   app.draw();
 }
 
+function askingScreen() {
+  const { match, you } = app.snapshot;
+  const seat = `${match.players[you.asks_for].name}'s seat`;
+  const cure = you.may_take_host
+    ? `Take over as host, and ${seat} is yours.`
+    : `Ask a player to tap “Take over” on their phone. They can then give you ${seat}.`;
+  return {
+    title: "Asking the host…",
+    body: ui.panel(
+      you.host_away ? "The host's phone is away" : `The host's phone must agree to give you ${seat}`,
+      h("p", you.host_away ? cure : "If that phone is flat, a player can take over in a minute."),
+      takeHost(),
+      ui.button("Never mind", () => act("claim", { seat: null })),
+    ),
+  };
+}
+
 export function joinScreen() {
   const { match, presence, you } = app.snapshot;
-  if (you.asks_for !== null) {
-    return {
-      title: "Asking the host…",
-      body: ui.panel(
-        `The host's phone must agree to give you ${match.players[you.asks_for].name}'s seat`,
-        ui.button("Never mind", () => act("claim", { seat: null })),
-        takeHost(),
-      ),
-    };
-  }
+  if (you.asks_for !== null) return askingScreen();
   const describe = (seat) => ({
     note: presence[seat] === "open" ? "That's me!" : STATES[presence[seat]],
     class: presence[seat] !== "open" && "taken",
@@ -57,6 +65,18 @@ export function joinScreen() {
 
 export const takeHost = () =>
   app.snapshot.you.may_take_host && ui.button("The host is away: take over", () => act("takehost"));
+
+/** Over a seated player's hand. Those without a seat are offered it where they ask for one. */
+export function hostAway() {
+  const { match, you } = app.snapshot;
+  if (!you.may_take_host || you.seat === null || match.abandoned || match.winner !== null) {
+    return null;
+  }
+  return h("div.notice.offer", [
+    h("p", "The host's phone is away."),
+    ui.button("Take over", () => act("takehost"), { look: "bright" }),
+  ]);
+}
 
 export function sharedScreen() {
   const { match, presence } = app.snapshot;
@@ -157,7 +177,7 @@ export function playerScreen(draft) {
       "div.panel",
       ui.form(
         save,
-        ui.field("Name", ui.input(draft, "name", { required: true, maxlength: limits.name })),
+        ui.field("Name", ui.input(draft, "name", ui.playerName(limits.name))),
         ui.field(
           "Head start, ms",
           ui.input(draft, "handicap_ms", ui.wholeNumber(0, limits.handicap_ms)),

@@ -15,7 +15,9 @@ function begin(draft) {
   const { match } = app.snapshot;
   const { symbols, ...rules } = match?.rules ?? app.welcome.default_rules;
   const usual = String(symbols) === String(app.welcome.default_rules.symbols);
-  const players = (match?.players ?? []).filter((player) => draft.mode === "dealt" || !player.bot);
+  const players = (match?.players ?? [])
+    .map((player, seat) => (match.stand_ins.includes(seat) ? { ...player, bot: false } : player))
+    .filter((player) => draft.mode === "dealt" || !player.bot);
   while (players.length < 2) players.push({});
   Object.assign(draft, {
     players: players.map((player) => row({ ...player, child: player.handicap_ms > 0 })),
@@ -65,8 +67,7 @@ function playerRow(player, seat, { players, records }) {
     ui.input(player, "name", {
       "aria-label": `Name of ${label}`,
       placeholder: `Player ${seat + 1}`,
-      maxlength: limits.name,
-      required: true,
+      ...ui.playerName(limits.name),
       list: "known",
     }),
     ui.iconButton("up", `Move ${label} up`, change(moveUp), { disabled: seat === 0 }),
@@ -78,6 +79,7 @@ function playerRow(player, seat, { players, records }) {
         disabled: players.length <= 2,
       },
     ),
+    player.bot && h("div.extras", h("span.tag", "bot")),
     !player.bot &&
       h("div.extras", [
         ui.toggle(["Child", h("span.unseen", ` (${label})`)], player.child, setChild),
