@@ -51,7 +51,7 @@ function currentScreen() {
   if (!app.snapshot) return waitingScreen();
   const opened = (ANY_TIME[app.screen] ?? OF_ONE_MATCH[app.screen])?.(app.draft);
   if (opened) return opened;
-  app.screen = null;
+  Object.assign(app, { screen: null, draft: {} });
   const { match, you } = app.snapshot;
   if (!match || match.abandoned) return homeScreen();
   if (match.mode === "real") return scorekeeperScreen();
