@@ -68,6 +68,7 @@ def daemon_rows(backend, hands, duels):
             runner.run(daemon.client.safe())  # go must be dark before the hands look for it
             return named_by(report)
 
+        runner.run(daemon.client.safe())
         tie_us = runner.run(daemon.client.status()).tie_us
         yield from rows_of(backend, tie_us, referee, hands, duels)
 

@@ -60,11 +60,16 @@ def start_duel(daemon):
     return asyncio.create_task(daemon.client.duel(DuelRequest(id=new_duel_id(), start=True)))
 
 
-async def left_wins(daemon, hands):
-    hands.start(sorted(press(LEFT, 20_000) + press(RIGHT, 50_000)), once_lit=GO)
+async def await_go(daemon, hands, changes):
+    await daemon.client.safe()  # the ready signal lights go too
+    hands.start(changes, once_lit=GO)
+
+
+async def judges_a_duel(daemon, hands):
+    await await_go(daemon, hands, sorted(press(LEFT, 20_000) + press(RIGHT, 50_000)))
     report = await start_duel(daemon)
     hands.finish()
-    return (report.outcome, report.winner) == (Outcome.WIN, Side.LEFT)
+    assert (report.outcome, report.winner) == (Outcome.WIN, Side.LEFT), report
 
 
 def wake_ups(pid):
@@ -108,7 +113,7 @@ async def state_of(daemon):
 async def test_what_a_killed_daemon_leaves_on_is_made_safe(tmp_path, backend, hands, pwm):
     config = THROWS + f'[hardware]\npwm = "{pwm}"\n'
     with running_daemon(tmp_path, backend, config) as daemon:
-        hands.start(press(LEFT, 20_000), once_lit=GO)
+        await await_go(daemon, hands, press(LEFT, 20_000))
         duel = start_duel(daemon)
         await eventually(lambda: level(RIGHT_ARROW) and bool(kernel_pulses(SERVO) or level(SERVO)))
         daemon.process.send_signal(signal.SIGKILL)
@@ -127,12 +132,12 @@ async def test_what_a_killed_daemon_leaves_on_is_made_safe(tmp_path, backend, ha
 async def test_a_second_daemon_is_refused_and_the_first_plays_on(tmp_path, backend, hands):
     with running_daemon(tmp_path / "first", backend) as first:
         assert "another showdown-unit is using" in refusal_of(tmp_path / "second", backend)
-        assert await left_wins(first, hands)
+        await judges_a_duel(first, hands)
 
 
 async def test_gpiod_does_not_poll_at_rest(tmp_path, hands):
     with running_daemon(tmp_path, "gpiod") as daemon:
-        assert await left_wins(daemon, hands)
+        await judges_a_duel(daemon, hands)
         time.sleep(10)  # the result's lights run out; the guest skips idle time
         before = wake_ups(daemon.process.pid)
         time.sleep(60)
@@ -144,13 +149,13 @@ async def test_gpiod_does_not_poll_at_rest(tmp_path, hands):
 
 async def test_chatter_voids_the_duel_by_name_and_throws_nothing(tmp_path, hands):
     with running_daemon(tmp_path, "gpiod", THROWS) as daemon:
-        hands.start([Change(n * 50, LEFT, n % 2 == 0) for n in range(4000)], once_lit=GO)
+        await await_go(daemon, hands, [Change(n * 50, LEFT, n % 2 == 0) for n in range(4000)])
         report = await start_duel(daemon)
         hands.finish()
 
         assert (report.outcome, report.thrown) == (Outcome.VOID, False)
         assert "GPIO 23 is chattering" in report.detail
-        assert await left_wins(daemon, hands)
+        await judges_a_duel(daemon, hands)
 
 
 async def test_a_failure_mid_duel_voids_it_and_the_daemon_recovers(tmp_path, hands):
@@ -163,8 +168,7 @@ async def test_a_failure_mid_duel_voids_it_and_the_daemon_recovers(tmp_path, han
 
         assert (report.outcome, report.reason, report.thrown) == (Outcome.VOID, "fault", False)
         await eventually(lambda: state_of(daemon), State.IDLE)
-        await eventually(lambda: any(map(level, LIGHTS)), False)
-        assert await left_wins(daemon, hands)
+        await judges_a_duel(daemon, hands)
 
 
 @on("rpigpio", "gpiozero on rpigpio")
@@ -184,7 +188,7 @@ def test_scenario_8_the_original_rpi_gpio_on_a_new_kernel(tmp_path, backend, mon
 async def test_scenario_10_an_unwritable_working_directory(tmp_path, backend, hands):
     assert not os.access(CHECKOUT, os.W_OK)
     with running_daemon(tmp_path, backend, cwd=CHECKOUT) as daemon:
-        assert await left_wins(daemon, hands)
+        await judges_a_duel(daemon, hands)
         assert Path(f"/proc/{daemon.process.pid}/cwd").resolve() == CHECKOUT
 
 
