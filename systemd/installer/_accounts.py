@@ -75,13 +75,16 @@ def create(host: Host, login: str | None) -> bool:
     return bool(joining)
 
 
-def share_data(host: Host) -> None:
+def share_data(host: Host, login: str | None) -> None:
     """Also takes back what an uninstall handed over, and what a command under sudo made."""
     owners = {CONFIG.parent: "root", **{folder: user for user, folder in STATE_DIRS.items()}}
     for folder, owner in owners.items():
         host.run("install", "-d", "-m", "2775" if owner == "root" else "2770", folder)
         host.run("chown", "-hR", f"{owner}:{GROUP}", folder)
         host.run("chmod", "-R", "g+rwX", folder)
+    if login:
+        # Saving replaces the file, and only its owner can do that and keep the owner.
+        host.run("chown", "-h", login, CONFIG)
 
 
 def remove(host: Host, login: str | None) -> None:

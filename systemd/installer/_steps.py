@@ -32,7 +32,7 @@ def install(
     if not CONFIG.exists():
         host.run("mkdir", "-p", CONFIG.parent)
         host.run(release / "bin/showdown-unit", "config", "init", CONFIG)
-    _accounts.share_data(host)
+    _accounts.share_data(host, login)
 
     say("Starting the services")
     failures = _switch(host, release, previous)

@@ -55,6 +55,8 @@ def test_install_starts_the_services_and_with_nobody_to_ask_leaves_the_boot_conf
     assert pi.OVERLAY in said
     assert pi.BOOT_CONFIG.read_text() == pi.STOCK_BOOT_CONFIG
     assert Path(f"/proc/{pi.main_pid(UNIT)}").owner() == UNIT
+    assert (CONFIG.owner(), CONFIG.group()) == ("maker", "showdown")
+    assert CONFIG.stat().st_mode & 0o777 == 0o664
 
 
 def test_service_judges_a_duel_for_the_maker():
