@@ -251,7 +251,3 @@ def create(options: Options) -> Backend:
     if _asks_for_pigpiod():
         return create_backend("pigpio", options)
     return LocalBackend(_driver(options), options)
-
-
-def uses_mock_factory() -> bool:
-    return _factory_name() == "mock"

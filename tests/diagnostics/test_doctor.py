@@ -87,6 +87,11 @@ async def test_gpiozeros_mock_factory_needs_no_pi(doctor, monkeypatch):
     assert (failing(checks), checks["backend gpiozero"].status) == ([], "ok")
 
 
+async def test_gpiozero_on_pigpiod_needs_no_pwm_overlay(doctor, monkeypatch):
+    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", "pigpio")
+    assert "PWM overlay" not in await doctor('backend = "gpiozero"')
+
+
 async def test_the_serial_port_is_looked_at_but_not_opened(doctor):
     config = 'backend = "serial"\nhardware.serial_port = "{}"'
     assert failing(await doctor(config.format("/dev/no-such-port"))) == ["serial port"]

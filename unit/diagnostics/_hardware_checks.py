@@ -9,7 +9,7 @@ from hw.backends._board import (
     held_by_unit,
     pi_model,
 )
-from hw.backends._gpiozero import uses_mock_factory
+from hw.backends._gpiozero import uses_kernel_pins
 from hw.backends._kernel_pwm import pwm_presence
 from unit.config._conflicts import free_gpios
 from unit.config._model import Config
@@ -70,7 +70,7 @@ def check_pins(host: Host, layout: Layout) -> Iterator[Check]:
     config = layout.config
     if layout.backend not in ("gpiod", "gpiozero", "rpigpio"):
         return
-    if layout.backend == "gpiozero" and uses_mock_factory():
+    if layout.backend == "gpiozero" and not uses_kernel_pins():
         return
     chip = chip_presence(config.options(), host.root)
     yield _from_presence("GPIO access", chip)
