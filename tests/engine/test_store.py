@@ -127,6 +127,7 @@ def test_the_terminal_game_goes_on_unsaved_where_nothing_can_be_written(tmp_path
 def test_a_read_only_folder_can_still_be_read():
     script = """
 import os, pathlib, sys
+import urllib.parse  # pathlib imports it late, when Python itself may be out of reach.
 from engine.table import Store, StoreError
 if os.getuid() == 0:
     os.setuid(65534)  # Root may write anywhere.

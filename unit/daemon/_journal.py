@@ -21,6 +21,11 @@ class _Header(Struct):
     version: int
 
 
+class _Stored(Report, frozen=True, kw_only=True):
+    # It names a file, so it is checked.
+    id: DuelId
+
+
 class Journal:
     """`duels.jsonl`: a version line, then reports. An id's last report is the one that counts."""
 
@@ -49,14 +54,13 @@ class Journal:
         return reports
 
     def _read(self, lines: Iterable[bytes], reports: dict[str, bytes], keep: int) -> None:
-        decode = msgspec.json.Decoder(Report).decode
+        decode = msgspec.json.Decoder(_Stored).decode
         for number, line in enumerate(lines):
             self.lines += 1
             self._whole = line.endswith(b"\n")
             try:
                 if number > 0:
-                    duel_id = msgspec.convert(decode(line).id, DuelId)
-                    reports[duel_id] = line.rstrip()
+                    reports[decode(line).id] = line.rstrip()
                 elif msgspec.json.decode(line, type=_Header).version > FORMAT_VERSION:
                     self._unreadable = f"{self.path} is from a newer release"
                     return
