@@ -157,7 +157,7 @@ def fight_a_duel():
     tap(RIGHT)
     tap(LEFT)
     throw_ns = int((_PWM / "pwm0/duty_cycle").read_text())
-    assert (pulsing(0), throw_ns) == (True, _THROW_LEFT_NS)
+    assert (pulsing(0), throw_ns) == (True, _THROW_LEFT_NS), f"the servo got {throw_ns} ns"
     until(lambda: status()["state"] == "idle", "the end of the duel")
 
 

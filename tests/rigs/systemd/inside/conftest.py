@@ -2,22 +2,30 @@
 
 import os
 import socket
+import subprocess
 import zipfile
 from pathlib import Path
 
 import pytest
 
+from tests.rigs.systemd.appliance import BOOT_CONFIG, BUILD, STOCK_BOOT_CONFIG, sh
+
 assert Path("/.guest").is_dir(), "These tests install services, so they run only in the guest."
-pytest.register_assert_rewrite("tests.rigs.systemd.appliance")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _raspberry_pi_os():
-    from tests.rigs.systemd.appliance import BOOT_CONFIG, BUILD, STOCK_BOOT_CONFIG, sh
+def _steady_clock():
+    """An idle guest's clock leaps to the next timeout, even while it waits for a host's file."""
+    for folder in ("python3.11", "udev/rules.d", "systemd/network", "systemd/system"):
+        sh(f"tar -c -C /usr/lib --exclude='config-*' --exclude=test {folder} | tar -x -C /.guest")
+        sh(f"mount --bind /.guest/{folder} /usr/lib/{folder}")
+    with subprocess.Popen(["chrt", "--idle", "0", BUILD.parent / "guest/hog"]) as never_idle:
+        yield
+        never_idle.kill()
 
-    # Read from the host, Python's library would make the guest's clock leap past timeouts.
-    sh("tar -c -C /usr/lib --exclude='config-*' --exclude=test python3.11 | tar -x -C /.guest")
-    sh("mount --bind /.guest/python3.11 /usr/lib/python3.11")
+
+@pytest.fixture(scope="session", autouse=True)
+def _raspberry_pi_os(_steady_clock):
     modules = Path("/usr/lib/modules", os.uname().release)
     modules.mkdir(parents=True, exist_ok=True)
     sh(f"mount --bind {BUILD.parent}/guest/kernel/lib/modules/{modules.name} {modules}")
