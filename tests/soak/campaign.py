@@ -86,7 +86,9 @@ class Lane:
         self.start()
         self.kill(MOMENTS[-1], ("engine",), 0)
         daemon = self.running["daemon"]
-        self._wait(lambda: not watched_daemon.pins_left_on(self.folder, daemon.pid), "outputs off")
+        # The loser's arrow stays lit after a false start, and where nothing was thrown.
+        at_rest = (set(), {PINS.left_arrow}, {PINS.right_arrow})
+        self._wait(lambda: watched_daemon.pins_left_on(self.folder, daemon.pid) in at_rest, "rest")
         daemon.terminate()
         daemon.join()
         assert daemon.exitcode == 0
