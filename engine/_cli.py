@@ -1,6 +1,5 @@
 """The `showdown` command."""
 
-import importlib
 import re
 from pathlib import Path
 
@@ -15,33 +14,22 @@ from engine.rules import GameError, parse_card, points
 from engine.rules._house import MAX_PLAYERS, MIN_PLAYERS
 from unit._files import read_text
 from unit._protocol import UnitError
+from unit.cli._lazy import LazyGroup
 
 # These bring in a web server or tables, which the other commands should not wait for.
 _ELSEWHERE = {
-    "serve": "engine.web._cli",
-    "invite": "engine.web._cli",
-    "history": "engine.records._cli",
+    "serve": "engine.web._cli:serve",
+    "invite": "engine.web._cli:invite",
+    "history": "engine.records._cli:history",
 }
 
 
-class _Commands(click.Group):
+class _Commands(LazyGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted([*self.commands, *_ELSEWHERE])
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _ELSEWHERE:
-            return super().get_command(ctx, cmd_name)
-        command: click.Command = getattr(importlib.import_module(_ELSEWHERE[cmd_name]), cmd_name)
-        return command
-
-    def invoke(self, ctx: click.Context) -> object:
-        try:
-            return super().invoke(ctx)
-        except (GameError, UnitError) as error:
-            raise click.ClickException(str(error)) from None
+        return sorted(super().list_commands(ctx))
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_Commands, lazy=_ELSEWHERE, errors=(GameError, UnitError))
 @click.version_option(package_name="showdown-unit")
 def main() -> None:
     """The card game for the Showdown Unit."""

@@ -1,5 +1,6 @@
-import os
 from pathlib import Path
+
+from unit._paths import user_state_home
 
 SERVICE_FILE = Path("/etc/systemd/system/showdown-table.service")
 SERVICE_STATE_DIR = Path("/var/lib/showdown")
@@ -9,5 +10,4 @@ def default_state_dir() -> Path:
     """The installed service's, so that the terminal and the page share their records."""
     if SERVICE_FILE.exists():
         return SERVICE_STATE_DIR
-    base = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
-    return Path(base, "showdown")
+    return user_state_home() / "showdown"

@@ -31,6 +31,9 @@ def default_config() -> Path | None:
     return SERVICE_CONFIG if service_installed() else None
 
 
+def user_state_home() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+
+
 def _user_state_dir() -> Path:
-    base = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
-    return Path(base, "showdown-unit")
+    return user_state_home() / "showdown-unit"

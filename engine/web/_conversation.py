@@ -15,6 +15,7 @@ from engine.web._messages import Answer, Beat, Goodbye, Message, Snapshot, Welco
 from engine.web._room import Room
 from engine.web._seating import Page
 from unit import UnitError
+from unit._allowance import Allowance
 
 _BEAT_SECONDS = 2.0
 _POLICY_VIOLATION = 1008
@@ -67,7 +68,7 @@ class Conversation:
             raise _DismissedError(WRONG_KEY, wrong_key=True)
 
     async def _talk(self, page: Page, welcome: Callable[[], Welcome]) -> None:
-        allowance = limits.Allowance(limits.MESSAGES_A_SECOND, limits.MESSAGE_BURST)
+        allowance = Allowance(limits.MESSAGES_A_SECOND, limits.MESSAGE_BURST)
         page.post(welcome())
         with self._room.visit(page):
             async with asyncio.TaskGroup() as tasks:

@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from engine.web import _limits as limits
 from engine.web._addresses import is_own
+from unit._allowance import Allowance
 
 _HOST = re.compile(r"(?:\[(?P<v6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+))(?::\d{1,5})?", re.I)
 _ADDRESSES_REMEMBERED = 1024
@@ -22,7 +23,7 @@ class Guard:
         self._app = app
         self._also_hosts = {host.lower().removesuffix(".") for host in also_hosts}
         self._allowance = functools.lru_cache(_ADDRESSES_REMEMBERED)(
-            lambda _address: limits.Allowance(limits.REQUESTS_A_SECOND, limits.REQUEST_BURST)
+            lambda _address: Allowance(limits.REQUESTS_A_SECOND, limits.REQUEST_BURST)
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

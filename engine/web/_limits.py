@@ -1,8 +1,6 @@
 """What one server takes. Each limit is several times what ten players and a shared screen need."""
 
 import re
-import time
-from collections.abc import Callable
 
 MAX_HEADER_BYTES = 16_384
 MAX_MESSAGE_BYTES = 8_192
@@ -27,25 +25,3 @@ def nesting(json_text: str) -> int:
         depth += (token in "[{") - (token in "]}")
         deepest = max(deepest, depth)
     return deepest
-
-
-class Allowance:
-    """A token bucket."""
-
-    def __init__(
-        self, a_second: float, burst: int, clock: Callable[[], float] = time.monotonic
-    ) -> None:
-        self._a_second = a_second
-        self._burst = burst
-        self._clock = clock
-        self._left = float(burst)
-        self._counted_at = clock()
-
-    def take(self) -> bool:
-        now = self._clock()
-        self._left = min(self._burst, self._left + (now - self._counted_at) * self._a_second)
-        self._counted_at = now
-        if self._left < 1:
-            return False
-        self._left -= 1
-        return True

@@ -10,6 +10,7 @@ from engine.web import _limits as limits
 from engine.web._addresses import is_own
 from engine.web._key import JoinKey
 from tests.web.served import served
+from unit._allowance import Allowance
 
 UPGRADE = {
     "Connection": "Upgrade",
@@ -151,7 +152,7 @@ async def test_too_many_taps_or_requests_are_refused(tmp_path, monkeypatch):
 
 def test_an_allowance_comes_back_with_time_but_never_past_its_burst():
     now = [0.0]
-    allowance = limits.Allowance(2, 3, lambda: now[0])
+    allowance = Allowance(2, 3, lambda: now[0])
     assert [allowance.take() for _ in range(4)] == [True, True, True, False]
     now[0] = 0.5
     assert [allowance.take() for _ in range(2)] == [True, False]

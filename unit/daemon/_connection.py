@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import UNSET
 
+from unit._allowance import Allowance
 from unit._protocol import UnitError, UnitEvent
 from unit.daemon import _rpc
 from unit.daemon._controller import Controller
@@ -35,8 +36,7 @@ class Connection:
         self._calls: set[asyncio.Future[object]] = set()
         self._watching = False
         self._borrowing = False
-        self._allowance = float(REQUEST_BURST)
-        self._allowance_at = asyncio.get_running_loop().time()
+        self._allowance = Allowance(REQUESTS_A_SECOND, REQUEST_BURST)
 
     async def serve(self) -> None:
         try:
@@ -91,12 +91,8 @@ class Connection:
             self._refuse(request, error)
 
     def _spend_allowance(self) -> None:
-        now = asyncio.get_running_loop().time()
-        earned = (now - self._allowance_at) * REQUESTS_A_SECOND
-        self._allowance, self._allowance_at = min(self._allowance + earned, REQUEST_BURST), now
-        if self._allowance < 1:
+        if not self._allowance.take():
             raise RpcError(OVER_LIMIT, f"Over {REQUESTS_A_SECOND} requests a second. Use watch.")
-        self._allowance -= 1
 
     def _dispatch(self, request: Request, params: Any) -> None:
         controller = self._controller

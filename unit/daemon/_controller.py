@@ -29,7 +29,7 @@ from unit.daemon._duel import Duel, draw_countdown_s, void_report
 from unit.daemon._events import Events
 from unit.daemon._gestures import HANDICAP_STEPS_US, next_handicap_step, read_gesture
 from unit.daemon._panel import Panel
-from unit.daemon._recorder import Recorder, Void
+from unit.daemon._recorder import Recorder, Void, fault_void
 from unit.daemon._store import Store
 from unit.daemon._waiting import Wakeup, reached
 
@@ -205,7 +205,7 @@ class Controller:
         if panel and panel.fault is not None:
             self._set_fault(panel.fault)
             await self._close()
-        elif attempt and (void := attempt.void or self._fault_as_void()):
+        elif attempt and (void := attempt.void or fault_void(self._fault)):
             attempt.begun = True
             report = void_report(attempt.request, attempt.free, void, self._setup.backend)
             await self._finish(attempt, report, None)
@@ -250,9 +250,6 @@ class Controller:
             if self._attempt.duel:
                 self._attempt.duel.abort(void)
             self._wakeup.set()
-
-    def _fault_as_void(self) -> Void | None:
-        return Void("fault", f"The hardware failed: {self._fault}") if self._fault else None
 
     async def _answer_timer(self, panel: Panel) -> None:
         def called_off() -> bool:

@@ -13,7 +13,7 @@ from unit._trace import format_trace
 from unit.config._model import Countdown
 from unit.daemon import _signals
 from unit.daemon._panel import Panel
-from unit.daemon._recorder import Recorder, Void
+from unit.daemon._recorder import Recorder, Void, fault_void
 from unit.daemon._waiting import Deadline, reached
 
 _QUIET_US = 200_000
@@ -123,9 +123,7 @@ class Duel:
         return report, format_trace(trace, notes)
 
     def _trouble(self) -> Void | None:
-        if self._panel.fault is not None:
-            return Void("fault", f"The hardware failed: {self._panel.fault}")
-        return self._aborted or self.recorder.doubt
+        return fault_void(self._panel.fault) or self._aborted or self.recorder.doubt
 
     async def _settle(self) -> Void | None:
         """Wait for paddles that are up and quiet, and for the launcher."""

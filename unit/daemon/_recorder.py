@@ -14,6 +14,10 @@ class Void(NamedTuple):
     detail: str
 
 
+def fault_void(fault: str | None) -> Void | None:
+    return None if fault is None else Void("fault", f"The hardware failed: {fault}")
+
+
 class Recorder:
     def __init__(self, settings: Settings, ghost_us: dict[Side, int], planned_us: int) -> None:
         self.trace = Trace(settings=settings)
