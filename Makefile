@@ -45,4 +45,4 @@ $(VENV)/.dev: pyproject.toml requirements.lock | $(BIN)/pip
 	@touch $@ $(VENV)/.run
 
 # Targets that need more than Python keep their recipes beside their tests.
-include $(wildcard tests/*/targets.mk)
+include $(wildcard */targets.mk tests/*/targets.mk)

@@ -6,15 +6,15 @@ from pathlib import Path
 import click
 import msgspec
 
-from engine._options import json_option, socket_option, state_dir_option
-from engine._paths import default_state_dir
 from engine._replay import MAX_REPLAY_BYTES, Result, parse_rules, replay
 from engine._simulate import simulate_rules, simulate_unit
+from engine.options import json_option, socket_option, state_dir_option
+from engine.paths import default_state_dir
 from engine.rules import GameError, parse_card, points
 from engine.rules._house import MAX_PLAYERS, MIN_PLAYERS
-from unit._files import read_text
-from unit._protocol import UnitError
-from unit.cli._lazy import LazyGroup
+from unit.protocol import UnitError
+from unit.support.files import read_text
+from unit.support.lazy import LazyGroup
 
 # These bring in a web server or tables, which the other commands should not wait for.
 _ELSEWHERE = {

@@ -6,7 +6,7 @@ from random import Random
 
 from msgspec import Struct
 
-from engine._bots import choose_move
+from engine.bots import choose_move
 from engine.rules import Round, Rules, Wins
 
 

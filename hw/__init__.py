@@ -1,6 +1,6 @@
 """Pins, stamped edges and PWM, behind one interface. No game words live here."""
 
-from hw._interface import (
+from hw.interface import (
     Backend,
     Complete,
     Edge,
@@ -15,7 +15,7 @@ from hw._interface import (
     Presence,
     Timing,
 )
-from hw._registry import (
+from hw.registry import (
     BACKEND_NAMES,
     REAL_BACKEND_NAMES,
     Choice,

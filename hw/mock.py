@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 
-from hw._interface import (
+from hw.interface import (
     Complete,
     Edge,
     Emit,

@@ -1,8 +1,7 @@
 """The showdown unit: a client for its daemon, and the values that the two exchange."""
 
-from unit._client import Client, find_unit
-from unit._paths import default_socket
-from unit._protocol import (
+from unit.client import Client, find_unit
+from unit.protocol import (
     MAX_HANDICAP_US,
     BusyError,
     Button,
@@ -24,6 +23,7 @@ from unit._protocol import (
     Verdict,
     new_duel_id,
 )
+from unit.support.paths import default_socket
 
 __all__ = [
     "MAX_HANDICAP_US",

@@ -1,3 +1,3 @@
-from unit.cli._main import main
+from unit.cli.main import main
 
 main(prog_name="showdown-unit")

@@ -14,8 +14,14 @@ from msgspec import structs
 
 from hw.mock import MockBackend
 from hw.virtual_time import VirtualTimeLoop
-from unit._client import Client
-from unit._protocol import (
+from unit.client import Client
+from unit.config.load import parse_config
+from unit.config.model import Config, Countdown, Launcher
+from unit.daemon._controller import Controller, Host, Setup
+from unit.daemon._mock_buttons import MockButtons
+from unit.daemon._server import claim_socket, serve
+from unit.daemon._store import Store
+from unit.protocol import (
     Button,
     DuelRequest,
     Finished,
@@ -29,12 +35,6 @@ from unit._protocol import (
     UnitEvent,
     new_duel_id,
 )
-from unit.config._load import parse_config
-from unit.config._model import Config, Countdown, Launcher
-from unit.daemon._controller import Controller, Host, Setup
-from unit.daemon._mock_buttons import MockButtons
-from unit.daemon._server import claim_socket, serve
-from unit.daemon._store import Store
 
 __all__ = ["VirtualUnit", "mock_daemon"]
 

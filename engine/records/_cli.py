@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from engine._options import json_option, state_dir_option
-from engine._paths import default_state_dir
+from engine.options import json_option, state_dir_option
+from engine.paths import default_state_dir
 from engine.records._csv import duels_csv, local_time, players_csv
 from engine.records._history import History, Match, Record, read_history
 from engine.rules import GameError

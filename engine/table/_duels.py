@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from engine.rules import GameError
 from engine.table._entries import Credited, Overruled
 from engine.table._model import Duel
-from unit._protocol import Report, Side
+from unit.protocol import Report, Side
 
 
 class Duels:

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from engine.table._model import Player
-from unit._protocol import Report, Side
+from unit.protocol import Report, Side
 
 
 class _Entry(Struct, frozen=True, tag_field="is", tag=str.lower):

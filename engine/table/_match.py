@@ -20,7 +20,7 @@ from engine.table import _entries as log
 from engine.table._duels import Duels
 from engine.table._model import Duel, Line, Mode, Pending, Player, RoundResult, Setup
 from engine.table._story import duel_text, event_text
-from unit._protocol import Report, Side
+from unit.protocol import Report, Side
 
 SHOWN = 50
 # More than a whole deck scores.

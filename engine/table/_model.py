@@ -9,7 +9,7 @@ from msgspec.structs import force_setattr
 from engine.rules import GameError, RoundView, Rules
 from engine.rules._errors import quoted
 from engine.rules._house import check_player_count
-from unit._protocol import MAX_HANDICAP_US, Report, Side
+from unit.protocol import MAX_HANDICAP_US, Report, Side
 
 MAX_NAME_LENGTH = 24
 MAX_HANDICAP_MS = MAX_HANDICAP_US // 1000

@@ -8,7 +8,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from engine._bots import choose_move
+from engine.bots import choose_move
 from engine.rules import Phase
 from engine.table._model import Mode, StaleError, StoreError, TableView
 from engine.table._table import Table

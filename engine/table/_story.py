@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from engine.rules import Card, Event, EventKind
 from engine.table._model import Duel
-from unit._protocol import Outcome, Side
+from unit.protocol import Outcome, Side
 
 _FACES = {
     "+2": "Draw Two",

@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Self
 
-from engine._bots import reaction_us
+from engine.bots import reaction_us
 from engine.rules import CallUno, Catch, GameError, Move
 from engine.table import _entries as log
 from engine.table._match import SHOWN, Match
 from engine.table._model import Mode, Player, Setup, StaleError, Summary, TableView
 from engine.table._store import Saved, Store, unreadable
-from unit._protocol import DuelRequest, Report, Side, new_duel_id
+from unit.protocol import DuelRequest, Report, Side, new_duel_id
 
 
 class Table:

@@ -17,7 +17,7 @@ from engine.terminal._controls import Controls
 from engine.terminal._help import HelpScreen
 from engine.terminal._unit_panel import PADDLE_KEYS, instruction, unit_panel
 from unit import Client, Side, State, UnitError
-from unit._protocol import Button
+from unit.protocol import Button
 
 _BUTTONS: dict[str, Button] = {
     "space": "timer",

@@ -13,7 +13,7 @@ from segno.helpers import make_wifi_data
 
 from engine.web._addresses import page_address
 from engine.web._errors import PageError
-from unit._files import read_text
+from unit.support.files import read_text
 
 _PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*\Z"
 _MAX_HOTSPOT_BYTES = 1024

@@ -12,8 +12,8 @@ import click
 import msgspec
 import segno
 
-from engine._options import json_option, socket_option, state_dir_option
-from engine._paths import default_state_dir
+from engine.options import json_option, socket_option, state_dir_option
+from engine.paths import default_state_dir
 from engine.web._addresses import is_host_name, is_loopback, lan_addresses, local_name, page_address
 from engine.web._card import card_svg, join_link, panels_for, read_hotspot
 from engine.web._errors import PageError

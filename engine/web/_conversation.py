@@ -15,7 +15,7 @@ from engine.web._messages import Answer, Beat, Goodbye, Message, Snapshot, Welco
 from engine.web._room import Room
 from engine.web._seating import Page
 from unit import UnitError
-from unit._allowance import Allowance
+from unit.support.allowance import Allowance
 
 _BEAT_SECONDS = 2.0
 _POLICY_VIOLATION = 1008

@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from engine.web import _limits as limits
 from engine.web._addresses import is_own
-from unit._allowance import Allowance
+from unit.support.allowance import Allowance
 
 _HOST = re.compile(r"(?:\[(?P<v6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+))(?::\d{1,5})?", re.I)
 _ADDRESSES_REMEMBERED = 1024

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from engine.web._errors import PageError
-from unit._files import write_atomically
+from unit.support.files import write_atomically
 
 WRONG_KEY = "That is not this table's key. Scan the code on the unit's card, or type its key."
 

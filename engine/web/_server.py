@@ -13,7 +13,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from engine.web import _limits as limits
 from engine.web._errors import PageError
-from unit.daemon._systemd import notify
+from unit.support.systemd import notify
 
 _FULL = (
     b"HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Type: text/plain\r\n\r\n"

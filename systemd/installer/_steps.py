@@ -13,7 +13,7 @@ _DEFAULT_PWM_PINS = (12, 13)
 # Run by the installed program, which alone knows how to read a config.
 _PRINT_PWM_PINS = """
 import pathlib, sys
-from unit.config._load import load_config
+from unit.config.load import load_config
 config = load_config(pathlib.Path(sys.argv[1]))
 if config.hardware.pwm == "hardware" and config.backend not in ("serial", "pigpio", "mock"):
     print(*config.plan(config.backend).pwm_pins)

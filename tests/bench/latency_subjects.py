@@ -55,8 +55,8 @@ async def floor_on_gpiod():
 def daemon(backend, arguments):
     """The real daemon, with a tap after its backend's `write`. The arrow follows the servo."""
     from hw import Options, create_backend
-    from unit.cli._main import main
-    from unit.config._model import Launcher, Pins
+    from unit.cli.main import main
+    from unit.config.model import Launcher, Pins
 
     kind = type(create_backend(backend, Options()))
     write, pwm, arrow, throw_us = kind.write, kind.pwm, Pins().right_arrow, Launcher().right_us

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 
-from engine._bots import choose_move
+from engine.bots import choose_move
 from engine.rules import Phase, Play, Round, Rules
 from engine.table import Mode, Player, Setup, Table
 from unit import Outcome, Report, Side, new_duel_id

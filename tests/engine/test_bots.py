@@ -7,8 +7,8 @@ from random import Random
 import pytest
 from click.testing import CliRunner
 
-from engine._bots import choose_move, reaction_us
 from engine._cli import main
+from engine.bots import choose_move, reaction_us
 from engine.rules import Draw, Play, Round, Rules, Wins
 from tests.engine.positions import play, position
 

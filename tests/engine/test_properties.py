@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine._bots import choose_move
+from engine.bots import choose_move
 from engine.rules import (
     HOUSE_RULES,
     CallUno,

@@ -6,7 +6,7 @@ import pytest
 
 from hw import Complete, Edge
 from tests.hw.rig import Change, eventually, lights, on_rig, opened, plan_for, press
-from unit._protocol import Outcome, Side
+from unit.protocol import Outcome, Side
 
 both_sides = pytest.mark.parametrize("side", list(Side))
 

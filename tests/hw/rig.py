@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import NamedTuple
 
 from hw import Backend, Complete, Edge, Fault, Line, Lost, PinPlan
-from unit._protocol import Side
-from unit._referee import Settings, Trace, Wait, judge_so_far
-from unit.config._model import Pins
+from unit.config.model import Pins
+from unit.protocol import Side
+from unit.referee import Settings, Trace, Wait, judge_so_far
 
 PATIENCE_S = 20
 

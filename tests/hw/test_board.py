@@ -1,7 +1,7 @@
 import pytest
 
 from hw import Options
-from hw.backends._board import (
+from hw.backends.board import (
     UnavailableError,
     busy_lines,
     chip_presence,

@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from hw import HardwareError
-from hw.backends._kernel_pwm import find_channels, overlay_line, pwm_presence
+from hw.backends.local.kernel_pwm import find_channels, overlay_line, pwm_presence
 from hw.virtual_time import VirtualTimeLoop
 
 PI_3, PI_4, PI_5 = "3f20c000.pwm", "fe20c000.pwm", "1f00098000.pwm"

@@ -8,13 +8,13 @@ import pigpio
 import pytest
 
 from hw import Complete, Edge, Fault, HardwareError, Lost, Options, probe_backend
-from hw.backends import _pigpio, _pigpio_address, _pigpio_commands
+from hw.backends.pigpio import _commands, address, backend
 from tests.hw.conformance import duel
 from tests.hw.rig import Change, eventually, lights, on_rig, opened, plan_for, press
 from tests.rigs.pigpio.pigpiod import PWM, SERVO, TICK, WRAP, WRITE
 from tests.rigs.pigpio.rig import PigpioRig
-from unit._protocol import Outcome, Side
-from unit.config._model import Pins
+from unit.config.model import Pins
+from unit.protocol import Outcome, Side
 
 PINS = Pins()
 LEFT, RIGHT = PINS.left_paddle, PINS.right_paddle
@@ -27,7 +27,7 @@ def rig():
 
 @pytest.fixture
 def impatient(mocker):
-    for module in (_pigpio, _pigpio_address):
+    for module in (backend, address):
         mocker.patch.object(module, "ANSWER_S", 0.1)
 
 
@@ -43,7 +43,7 @@ def own_port(monkeypatch):
 
 async def refusal():
     with pytest.raises(HardwareError) as raised:
-        await _pigpio.create(Options()).open(plan_for(PINS), print)
+        await backend.create(Options()).open(plan_for(PINS), print)
     return str(raised.value)
 
 
@@ -144,7 +144,7 @@ def test_with_no_address_set_probe_connects_only_on_a_pi(
 ):
     monkeypatch.delenv("PIGPIO_ADDR", raising=False)
     monkeypatch.delenv("PIGPIO_PORT", raising=False)
-    mocker.patch("hw.backends._board.read_text", return_value=model or "")
+    mocker.patch("hw.backends.board.read_text", return_value=model or "")
     connect = mocker.patch("socket.create_connection", side_effect=ConnectionRefusedError)
 
     assert detail in probe_backend("pigpio", Options()).detail
@@ -297,7 +297,7 @@ async def test_a_daemon_that_hangs_is_a_fault_and_turns_things_off_when_it_wakes
 @on_rig
 async def test_a_throw_that_pigpiod_holds_up_is_not_made(rig):
     async with opened(rig, trouble_expected=True) as unit:
-        rig.daemon.delays_s = {TICK: _pigpio_commands._LATEST_SERVO_START_S + 0.01}
+        rig.daemon.delays_s = {TICK: _commands._LATEST_SERVO_START_S + 0.01}
         unit.backend.pwm(PINS.servo, 20_000, 1850)
         unit.backend.pwm(PINS.servo, 20_000, 1800)
 

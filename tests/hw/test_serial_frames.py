@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hw import Complete, Edge, Fault, Lost
-from hw.backends._serial_frames import FRAME_SIZE, Command, Decoder, Frame, Report
-from hw.backends._serial_session import Session
+from hw.backends.serial._frames import FRAME_SIZE, Command, Decoder, Frame, Report
+from hw.backends.serial._session import Session
 from tests.hw.rig import plan_for
-from unit.config._model import ARDUINO_PINS as PINS
+from unit.config.model import ARDUINO_PINS as PINS
 
 seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
 byte = st.integers(0, 255)

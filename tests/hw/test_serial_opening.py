@@ -11,11 +11,11 @@ import serial
 from msgspec.structs import replace
 
 from hw import HardwareError, Line, Options, create_backend, probe_backend
-from hw.backends import _serial
-from hw.backends._arduino_pins import problems
-from hw.backends._serial_frames import VERSION, Frame, Report
+from hw.backends.serial import backend
+from hw.backends.serial._frames import VERSION, Frame, Report
+from hw.backends.serial.pins import problems
 from tests.hw.rig import plan_for
-from unit.config._model import ARDUINO_PINS
+from unit.config.model import ARDUINO_PINS
 
 PLAN = plan_for(ARDUINO_PINS)
 UNO, CH340, MODEM = (0x2341, 0x0043), (0x1A86, 0x7523), (0x12D1, 0x1001)
@@ -116,7 +116,7 @@ async def test_a_port_that_another_program_holds_is_left_alone(new_pty):
     ids=["blank", "echo", "another sketch", "newer firmware"],
 )
 async def test_the_wrong_firmware_is_told_where_the_sketch_is(new_pty, mocker, answer, cause):
-    mocker.patch.object(_serial, "_HELLO_WAIT_S", 0.01)
+    mocker.patch.object(backend, "_HELLO_WAIT_S", 0.01)
     far_end, path = new_pty()
     loop = asyncio.get_running_loop()
     loop.add_reader(far_end, lambda: os.write(far_end, answer(os.read(far_end, 100))))
@@ -125,8 +125,8 @@ async def test_the_wrong_firmware_is_told_where_the_sketch_is(new_pty, mocker, a
 
     loop.remove_reader(far_end)
     assert cause in message
-    assert str(_serial.SKETCH) in message
-    assert _serial.SKETCH.is_file()
+    assert str(backend.SKETCH) in message
+    assert backend.SKETCH.is_file()
     with serial.Serial(path, exclusive=True):  # it was let go
         pass
 
@@ -154,6 +154,6 @@ async def test_pins_that_the_firmware_cannot_use_are_refused_first(tmp_path, cha
 
 
 def test_the_pin_rules_need_no_pyserial():
-    check = "import sys, hw.backends._arduino_pins; sys.exit('serial' in sys.modules)"
+    check = "import sys, hw.backends.serial.pins; sys.exit('serial' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

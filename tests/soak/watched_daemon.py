@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hw.mock import MockBackend
-from unit.cli._main import main
-from unit.config._model import Launcher, Pins
+from unit.cli.main import main
+from unit.config.model import Launcher, Pins
 from unit.daemon._controller import Controller
 
 PINS = Pins()

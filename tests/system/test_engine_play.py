@@ -11,7 +11,7 @@ import termios
 import pytest
 
 from engine.table import Store
-from unit._paths import service_installed
+from unit.support.paths import service_installed
 
 PLAY = [sys.executable, "-c", "from engine._cli import main; main()", "play"]
 

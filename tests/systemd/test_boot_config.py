@@ -8,7 +8,7 @@ from installer._boot_config import overlay_lines, own_pwm_pins, with_block
 from installer._host import Host, output
 from installer._steps import _DEFAULT_PWM_PINS, _PRINT_PWM_PINS
 
-from hw.backends._kernel_pwm import overlay_line
+from hw.backends.local.kernel_pwm import overlay_line
 
 STOCK = "dtparam=audio=on\ndtoverlay=vc4-kms-v3d\n\n[cm4]\notg_mode=1\n"
 LINES = overlay_lines([12, 13])

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from installer import _layout
 
-from engine import _paths as engine_paths
-from unit import _paths
+from engine import paths as engine_paths
+from unit.support import paths
 
 
 def setting(unit_file, key):
@@ -25,18 +25,18 @@ def command(unit_file, key):
 
 @pytest.mark.parametrize("key", ["ExecStart", "ExecStopPost"])
 def test_the_daemon_is_where_the_makers_tools_look(key):
-    *_, options = command(_paths.SERVICE_FILE.name, key)
+    *_, options = command(paths.SERVICE_FILE.name, key)
 
-    assert Path(options["--config"]) == _paths.SERVICE_CONFIG == _layout.CONFIG
-    assert Path(options["--socket"]) == _paths.SERVICE_SOCKET
-    assert Path(options["--state-dir"]) == _paths.SERVICE_STATE_DIR
-    assert _layout.STATE_DIRS[_layout.UNIT] == _paths.SERVICE_STATE_DIR
+    assert Path(options["--config"]) == paths.SERVICE_CONFIG == _layout.CONFIG
+    assert Path(options["--socket"]) == paths.SERVICE_SOCKET
+    assert Path(options["--state-dir"]) == paths.SERVICE_STATE_DIR
+    assert _layout.STATE_DIRS[_layout.UNIT] == paths.SERVICE_STATE_DIR
 
 
 def test_the_page_finds_the_daemon_and_shares_the_players_records():
     *_, options = command("showdown-table.service", "ExecStart")
 
-    assert Path(options["--socket"]) == _paths.SERVICE_SOCKET
+    assert Path(options["--socket"]) == paths.SERVICE_SOCKET
     assert Path(options["--state-dir"]) == engine_paths.SERVICE_STATE_DIR
     assert _layout.STATE_DIRS[_layout.TABLE] == engine_paths.SERVICE_STATE_DIR
 

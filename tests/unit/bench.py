@@ -3,10 +3,10 @@
 import itertools
 
 from unit import DuelRequest, State
-from unit._referee import judge
-from unit._trace import parse_trace
-from unit.config._model import Pins
+from unit.config.model import Pins
 from unit.mock import VirtualUnit
+from unit.referee import judge
+from unit.trace import parse_trace
 
 PINS = Pins()
 FIXED = "[countdown]\nminimum_ms = 2000\nmean_extra_ms = 0\n"

@@ -12,7 +12,7 @@ import time
 from click.testing import CliRunner
 
 from unit import Client
-from unit.cli._main import main
+from unit.cli.main import main
 
 QUICK = """
 [countdown]
@@ -49,7 +49,7 @@ class Daemon:
         self._log = folder / "log"
         self._env = {**os.environ, **(env or {})}
         self.command = [
-            *(sys.executable, "-c", f"{prelude}\nfrom unit.cli._main import main\nmain()", "run"),
+            *(sys.executable, "-c", f"{prelude}\nfrom unit.cli.main import main\nmain()", "run"),
             *("--backend", backend, "--config", self.config),
             *("--socket", self.socket, "--state-dir", self.state),
         ]

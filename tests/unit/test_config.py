@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from tests.unit.process import cli
 from unit import UnitError
-from unit.config._load import load_config, parse_config
-from unit.config._model import Config
+from unit.config.load import load_config, parse_config
+from unit.config.model import Config
 
 ROOT = Path(__file__).parents[2]
 DEFAULTS = msgspec.to_builtins(Config())

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from tests.unit.bench import PINS, Bench
 from unit import BusyError, DuelRequest, Outcome, Side, State, UnitError
-from unit._referee import Settings, Trace, judge
-from unit.config._model import Countdown
+from unit.config.model import Countdown
 from unit.daemon._duel import draw_countdown_s
+from unit.referee import Settings, Trace, judge
 
 LEFT, RIGHT = Side
 

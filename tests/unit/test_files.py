@@ -1,7 +1,7 @@
 import os
 import stat
 
-from unit._files import write_atomically
+from unit.support.files import write_atomically
 
 
 def test_a_pipe_is_written_to_and_not_replaced(tmp_path):

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from tests.unit.process import cli
 from unit import Outcome, Side
-from unit._referee import Settings, Trace, Wait, judge, judge_so_far
+from unit.referee import Settings, Trace, Wait, judge, judge_so_far
 
 CASES = json.loads((Path(__file__).parent / "samples/trace-cases.json").read_text())
 GO = 100_000

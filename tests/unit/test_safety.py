@@ -5,7 +5,7 @@ import pytest
 from hw import Complete
 from tests.unit.bench import PINS, Bench
 from unit import BusyError, DuelRequest, FaultError, Outcome, Side, State
-from unit.config._load import parse_config
+from unit.config.load import parse_config
 from unit.daemon._controller import Setup
 
 LEFT, RIGHT = Side

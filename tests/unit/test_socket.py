@@ -212,7 +212,7 @@ def test_connections_are_limited(capped):
 
 async def test_no_unit_is_found_only_where_none_is_expected(folder, monkeypatch):
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(folder))
-    monkeypatch.setattr("unit._paths.SERVICE_FILE", folder / "absent.service")
+    monkeypatch.setattr("unit.support.paths.SERVICE_FILE", folder / "absent.service")
     assert await find_unit() is None
     with pytest.raises(UnreachableError, match="showdown-unit run"):
         await find_unit(folder / "named.sock")
@@ -251,7 +251,7 @@ def test_a_stop_that_follows_a_request_at_once_still_stops_it(daemon, stop):
 
 
 async def test_a_frozen_daemon_is_named_and_not_waited_for(daemon, monkeypatch):
-    monkeypatch.setattr("unit._client._ANSWER_S", 0.05)
+    monkeypatch.setattr("unit.client._ANSWER_S", 0.05)
     daemon.freeze()
 
     with pytest.raises(UnreachableError, match="does not answer"):

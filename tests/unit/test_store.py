@@ -11,7 +11,7 @@ import pytest
 
 from tests.unit.process import Daemon
 from unit import DuelRequest, Outcome, Side
-from unit.config._model import Config
+from unit.config.model import Config
 from unit.daemon import _store
 from unit.daemon._duel import void_report
 from unit.daemon._recorder import Void

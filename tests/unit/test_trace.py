@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from tests.unit.process import cli
 from tests.unit.test_referee import TRACES
 from unit import UnitError
-from unit._referee import judge
-from unit._trace import format_trace, parse_trace
+from unit.referee import judge
+from unit.trace import format_trace, parse_trace
 
 SAMPLE = Path(__file__).parent / "samples/trace-v1.csv"
 CLOSE = "# tie_us=100\ntime_us,signal,level\n0,countdown,1\n900,go,1\n2000,left,1\n2050,right,1\n"

@@ -10,7 +10,7 @@ from engine.web import _limits as limits
 from engine.web._addresses import is_own
 from engine.web._key import JoinKey
 from tests.web.served import served
-from unit._allowance import Allowance
+from unit.support.allowance import Allowance
 
 UPGRADE = {
     "Connection": "Upgrade",

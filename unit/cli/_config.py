@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
-from unit import _paths
-from unit._protocol import UnitError
 from unit.cli._common import file_argument
-from unit.config._load import ConfigError, load_config
-from unit.config._review import review_wiring
-from unit.config._template import default_config_text
+from unit.config.load import ConfigError, load_config
+from unit.config.review import review_wiring
+from unit.config.template import default_config_text
+from unit.protocol import UnitError
+from unit.support import paths
 
 
 @click.group()
@@ -36,7 +36,7 @@ def init(file: Path) -> None:
 @click.argument("file", type=click.Path(path_type=Path, readable=False), required=False)
 def check(file: Path | None) -> None:
     """Find mistakes in a config: FILE, or else the service's. Needs no hardware."""
-    file = file or _paths.default_config()
+    file = file or paths.default_config()
     if file is None:
         raise click.UsageError("Name the file to check.")
     findings = review_wiring(load_config(file))

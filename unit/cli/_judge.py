@@ -3,11 +3,11 @@ from pathlib import Path
 import click
 from msgspec import structs
 
-from unit import _referee
-from unit._protocol import Side
-from unit._trace import read_trace
+from unit import referee
 from unit.cli._common import echo_json, json_option
 from unit.cli._words import handicap_lines, milliseconds, verdict_lines
+from unit.protocol import Side
+from unit.trace import read_trace
 
 
 @click.command()
@@ -19,7 +19,7 @@ def judge(path: Path, tie_us: int | None, as_json: bool) -> None:
     trace = read_trace(path)
     if tie_us is not None:
         trace.settings = structs.replace(trace.settings, tie_us=tie_us)
-    verdict = _referee.judge(trace)
+    verdict = referee.judge(trace)
     if as_json:
         echo_json(verdict)
         return
@@ -33,8 +33,8 @@ def judge(path: Path, tie_us: int | None, as_json: bool) -> None:
     click.echo("\n".join(lines))
 
 
-def _story(trace: _referee.Trace, side: Side) -> str:
-    press_us = _referee.first_press_us(trace, side)
+def _story(trace: referee.Trace, side: Side) -> str:
+    press_us = referee.first_press_us(trace, side)
     edges_us = [at_us for at_us, _ in trace.paddles[side] if at_us >= trace.countdown_us]
     noise = sum(press_us is None or at_us < press_us for at_us in edges_us)
     ignored = f" (edges ignored as noise or release: {noise})" if noise else ""

@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 import msgspec
 
-from unit._client import Client
-from unit._files import quoted
-from unit._protocol import MAX_HANDICAP_US, Button, DuelId, DuelRequest, Side, new_duel_id
 from unit.cli._common import echo_json, json_option, socket_option
 from unit.cli._words import event_lines, report_lines, status_lines
+from unit.client import Client
+from unit.protocol import MAX_HANDICAP_US, Button, DuelId, DuelRequest, Side, new_duel_id
+from unit.support.files import quoted
 
 _SIDE = click.Choice([side.value for side in Side], case_sensitive=False)
 

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
-from unit import _paths
 from unit.cli._common import backend_option, config_option, socket_option, state_dir_option
 from unit.daemon._service import Service
+from unit.support import paths
 
 
 @click.command()
@@ -17,8 +17,8 @@ def run(
 ) -> None:
     """Run the daemon in the foreground."""
     Service(
-        config_path or _paths.default_config(),
+        config_path or paths.default_config(),
         backend,
-        socket_path or _paths.default_socket(),
-        state_dir or _paths.default_state_dir(),
+        socket_path or paths.default_socket(),
+        state_dir or paths.default_state_dir(),
     ).run()

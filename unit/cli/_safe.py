@@ -4,12 +4,12 @@ from pathlib import Path
 import click
 
 from hw import HardwareError, choose_backend
-from unit import _paths
-from unit._client import Client, _SilentError
-from unit._protocol import UnitError, UnreachableError
 from unit.cli._common import backend_option, config_option, socket_option, state_dir_option
-from unit.config._load import load_config
+from unit.client import Client, _SilentError
+from unit.config.load import load_config
 from unit.daemon._wiring import Wiring, last_wiring, turn_off
+from unit.protocol import UnitError, UnreachableError
+from unit.support import paths
 
 
 @click.command()
@@ -21,8 +21,8 @@ def safe(
     config_path: Path | None, backend: str | None, socket_path: Path | None, state_dir: Path | None
 ) -> None:
     """Cancel any duel and turn every output off, with or without a daemon."""
-    state_dir = state_dir or _paths.default_state_dir()
-    config_path = config_path or _paths.default_config()
+    state_dir = state_dir or paths.default_state_dir()
+    config_path = config_path or paths.default_config()
     if not asyncio.run(_ask_daemon(Client(socket_path))):
         asyncio.run(_drive_pins(config_path, backend, last_wiring(state_dir)))
     click.echo("Every output is off.")

@@ -1,6 +1,6 @@
 """The unit's values, as sentences for a terminal."""
 
-from unit._protocol import (
+from unit.protocol import (
     Finished,
     Outcome,
     Report,

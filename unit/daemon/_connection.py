@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec import UNSET
 
-from unit._allowance import Allowance
-from unit._protocol import UnitError, UnitEvent
 from unit.daemon import _rpc
 from unit.daemon._controller import Controller
 from unit.daemon._mock_buttons import MockButtons
 from unit.daemon._rpc import OVER_LIMIT, Request, RpcError
+from unit.protocol import UnitError, UnitEvent
+from unit.support.allowance import Allowance
 
 MAX_OPEN_CALLS = 16
 MAX_UNREAD_BYTES = 512 * 1024

@@ -10,7 +10,16 @@ from typing import NamedTuple
 from msgspec import structs
 
 from hw import Backend, HardwareError
-from unit._protocol import (
+from unit.config.model import Config
+from unit.daemon import _signals
+from unit.daemon._duel import Duel, draw_countdown_s, void_report
+from unit.daemon._events import Events
+from unit.daemon._gestures import HANDICAP_STEPS_US, next_handicap_step, read_gesture
+from unit.daemon._panel import Panel
+from unit.daemon._recorder import Recorder, Void, fault_void
+from unit.daemon._store import Store
+from unit.daemon._waiting import Wakeup, reached
+from unit.protocol import (
     BusyError,
     DuelRequest,
     FaultError,
@@ -23,15 +32,6 @@ from unit._protocol import (
     UnitError,
     new_duel_id,
 )
-from unit.config._model import Config
-from unit.daemon import _signals
-from unit.daemon._duel import Duel, draw_countdown_s, void_report
-from unit.daemon._events import Events
-from unit.daemon._gestures import HANDICAP_STEPS_US, next_handicap_step, read_gesture
-from unit.daemon._panel import Panel
-from unit.daemon._recorder import Recorder, Void, fault_void
-from unit.daemon._store import Store
-from unit.daemon._waiting import Wakeup, reached
 
 _RECONNECT_S = 1.0
 _CANCELLED = Void("cancelled", "The duel was cancelled.")

@@ -7,14 +7,14 @@ from random import Random
 
 from msgspec import structs
 
-from unit._protocol import DuelRequest, Outcome, Report, Side, State, Verdict
-from unit._referee import Trace, Wait, decided_at_us, judge, judge_so_far, wait_for_press
-from unit._trace import format_trace
-from unit.config._model import Countdown
+from unit.config.model import Countdown
 from unit.daemon import _signals
 from unit.daemon._panel import Panel
 from unit.daemon._recorder import Recorder, Void, fault_void
 from unit.daemon._waiting import Deadline, reached
+from unit.protocol import DuelRequest, Outcome, Report, Side, State, Verdict
+from unit.referee import Trace, Wait, decided_at_us, judge, judge_so_far, wait_for_press
+from unit.trace import format_trace
 
 _QUIET_US = 200_000
 _SETTLE_S = 10

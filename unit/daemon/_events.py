@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from unit._protocol import Sounded, Status, StatusChanged, UnitEvent
+from unit.protocol import Sounded, Status, StatusChanged, UnitEvent
 
 Watcher = Callable[[UnitEvent], None]
 _SLOWLY_S = 0.02

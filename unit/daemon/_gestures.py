@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Callable
 
-from unit._protocol import Side
 from unit.daemon._panel import Panel
 from unit.daemon._waiting import reached
+from unit.protocol import Side
 
 HANDICAP_STEPS_US = (0, 100_000, 200_000)
 _HOLD_S = {1: 3.0, 2: 6.0}

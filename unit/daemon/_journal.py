@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from unit._files import write_atomically
-from unit._protocol import DuelId, Report, UnitError
+from unit.protocol import DuelId, Report, UnitError
+from unit.support.files import write_atomically
 
 FORMAT_VERSION = 1
 _MAX_LINE_BYTES = 16 * 1024

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, cast
 
-from unit._protocol import Button, UnitError
 from unit.daemon._controller import Controller
 from unit.daemon._timer_button import QUIET_US
+from unit.protocol import Button, UnitError
 
 if TYPE_CHECKING:
     from hw.mock import MockBackend

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable
 
 from hw import Backend
-from unit._protocol import Light
-from unit.config._model import Buzzer, Pins
+from unit.config.model import Buzzer, Pins
 from unit.daemon._signals import DARK, GO_HZ, Signal
+from unit.protocol import Light
 
 
 class Outputs:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Protocol
 
 from hw import Backend, Complete, Edge, Event, Fault, Lost
-from unit._launcher import Launcher
-from unit._protocol import Button, Side
-from unit.config._model import Config
+from unit.config.model import Config
 from unit.daemon._outputs import Outputs
 from unit.daemon._signals import DARK
 from unit.daemon._timer_button import TimerButton
 from unit.daemon._waiting import Wakeup
+from unit.launcher import Launcher
+from unit.protocol import Button, Side
 
 LONG_AGO_US = -(2**62)
 _PADDLES: dict[Button, Side] = {"left": Side.LEFT, "right": Side.RIGHT}

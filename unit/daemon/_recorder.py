@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from hw import Edge
-from unit._protocol import Side
-from unit._referee import Settings, Trace
+from unit.protocol import Side
+from unit.referee import Settings, Trace
 
 MAX_EDGES_A_PADDLE = 2000
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
-from unit._files import quoted
-from unit._protocol import Button, DuelId, DuelRequest, UnitError
+from unit.protocol import Button, DuelId, DuelRequest, UnitError
+from unit.support.files import quoted
 
 MAX_REQUEST_BYTES = 16 * 1024
 MAX_CONTAINERS = 32

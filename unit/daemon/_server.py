@@ -7,11 +7,11 @@ import socket
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
-from unit._protocol import UnitError
 from unit.daemon import _rpc
 from unit.daemon._connection import Connection
 from unit.daemon._controller import Controller
 from unit.daemon._mock_buttons import MockButtons
+from unit.protocol import UnitError
 
 MAX_CONNECTIONS = 128
 _MAX_PATH_BYTES = 103

@@ -9,15 +9,15 @@ import socket
 from pathlib import Path
 
 from hw import HardwareError, choose_backend, create_backend
-from unit._protocol import UnitError
-from unit.config._load import load_config
-from unit.daemon import _systemd
+from unit.config.load import load_config
 from unit.daemon._controller import Controller, Host, Setup
 from unit.daemon._log import log_to_stderr
 from unit.daemon._loop import new_loop
 from unit.daemon._server import claim_socket, serve
 from unit.daemon._store import DiskStore
 from unit.daemon._wiring import Wiring, last_wiring, remember_wiring, show_fault
+from unit.protocol import UnitError
+from unit.support import systemd
 
 _log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class Service:
         except (UnitError, HardwareError):
             # Nobody reads the error of a unit with no screen.
             wiring = Wiring.of(*setup) if setup else last_wiring(self._state_dir)
-            if wiring and _systemd.supervised():
+            if wiring and systemd.supervised():
                 with contextlib.suppress(HardwareError):
                     await show_fault(wiring)
             raise
@@ -76,7 +76,7 @@ class Service:
             create_backend=lambda setup: create_backend(setup.backend, setup.config.options()),
             reload=self._load,
             opened=remember,
-            power_off=_systemd.ask_for_power_off,
+            power_off=systemd.ask_for_power_off,
             config_path=str(self._config_path) if self._config_path else None,
         )
         controller = Controller(setup, host, store)
@@ -87,7 +87,7 @@ class Service:
             async with serve(controller, listener):
                 self._announce(controller)
                 await controller.run()
-                _systemd.notify("STOPPING=1")
+                systemd.notify("STOPPING=1")
         finally:
             await store.close()
         _log.info("Stopped, with every output off.")
@@ -96,8 +96,8 @@ class Service:
         status = controller.status()
         _log.info("Timestamps: %s. Tie window: %d µs.", status.timestamps, status.tie_us)
         _log.info("Ready on %s", self._socket_path)
-        _systemd.notify("READY=1")
-        _systemd.feed_watchdog()
+        systemd.notify("READY=1")
+        systemd.feed_watchdog()
 
 
 def _handle_signals(controller: Controller) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from unit._protocol import Light, Outcome, Side
+from unit.protocol import Light, Outcome, Side
 
 GO_HZ = 2000
 _BEEP_HZ = 1000

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import msgspec
 
-from unit._files import read_text
-from unit._protocol import Report, UnitError
-from unit._trace import MAX_TRACE_BYTES
 from unit.daemon._journal import Journal
+from unit.protocol import Report, UnitError
+from unit.support.files import read_text
+from unit.trace import MAX_TRACE_BYTES
 
 REPORTS_KEPT = 2000
 TRACES_KEPT = 500

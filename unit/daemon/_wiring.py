@@ -8,12 +8,12 @@ import msgspec
 from msgspec import Struct
 
 from hw import Options, PinPlan, create_backend
-from unit._files import read_text, write_atomically
-from unit._protocol import UnitError
-from unit.config._load import MAX_CONFIG_BYTES
-from unit.config._model import Buzzer, Config, Pins
+from unit.config.load import MAX_CONFIG_BYTES
+from unit.config.model import Buzzer, Config, Pins
 from unit.daemon._outputs import Outputs
 from unit.daemon._signals import FAULT
+from unit.protocol import UnitError
+from unit.support.files import read_text, write_atomically
 
 _FILE_NAME = "wiring.json"
 

@@ -1,4 +1,4 @@
-// Frames on the serial line. hw/backends/_serial_frames.py is the other half.
+// Frames on the serial line. hw/backends/serial/_frames.py is the other half.
 #pragma once
 
 #include <Arduino.h>

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hw import Options, create_backend
 from tests.hw.rig import PATIENCE_S, Pulses, Rig, eventually
-from unit.config._model import ARDUINO_PINS
+from unit.config.model import ARDUINO_PINS
 
 BUILD = Path(__file__).parents[3] / ".build" / "avr"
 CYCLES_A_MICROSECOND = 16

@@ -10,7 +10,7 @@ import serial
 from msgspec.structs import replace
 
 from hw import Edge, Fault, HardwareError, Lost, PinPlan
-from hw.backends._serial_frames import (
+from hw.backends.serial._frames import (
     BAUD,
     FRAME_SIZE,
     VERSION,
@@ -24,8 +24,8 @@ from hw.backends._serial_frames import (
 from tests.hw.conformance import duel, is_silent, lit, sends
 from tests.hw.rig import PATIENCE_S, Change, eventually, lights, on_rig, opened, plan_for, press
 from tests.rigs.avr.board import ArduinoRig
-from unit._protocol import Side
-from unit.config._model import ARDUINO_PINS as PINS
+from unit.config.model import ARDUINO_PINS as PINS
+from unit.protocol import Side
 
 LEFT, RIGHT = PINS.left_paddle, PINS.right_paddle
 

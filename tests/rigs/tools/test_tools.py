@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.diagnostics.terminal import UNIT, Terminal
 from tests.hw.rig import Change, eventually, press
 from tests.rigs.avr.board import Board
 from tests.rigs.guest.machine import PYTHON, run_in_guest
 from tests.rigs.pigpio.pigpiod import WRITE, Pigpiod
+from tests.workshop.terminal import UNIT, Terminal
 
 
 def run(tmp_path, config, *arguments, **environment):

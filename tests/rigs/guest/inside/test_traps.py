@@ -10,8 +10,8 @@ import gpiod
 import pytest
 
 from hw import Fault, HardwareError, Line, Lost, Options, PinPlan, create_backend
-from hw.backends._board import busy_lines, chip_presence, held_by_unit, pi_model
-from hw.backends._kernel_pwm import pwm_presence
+from hw.backends.board import busy_lines, chip_presence, held_by_unit, pi_model
+from hw.backends.local.kernel_pwm import pwm_presence
 from tests.hw.rig import Change, eventually, lights, on_rig, opened, plan_for, press
 from tests.rigs.guest.sim_rig import CHIP, PWM, SimRig, kernel_pulses, recording_outputs
 

@@ -1,0 +1,211 @@
+"""A backend on the Pi's own pins: all that gpiod, gpiozero and RPi.GPIO have in common."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, suppress
+
+from hw.backends.board import UnavailableError, busy_lines, reserved
+from hw.backends.local._driver import Driver, Gap, Pulser
+from hw.backends.local._switch import Switch
+from hw.backends.local.kernel_pwm import find_channels
+from hw.interface import Complete, Edge, Emit, Event, Fault, HardwareError, Lost, Options, PinPlan
+
+_log = logging.getLogger(__name__)
+# For a pull-up to charge a long wire.
+_PULL_UP_S = 0.002
+
+
+class LocalBackend:
+    def __init__(self, driver: Driver, options: Options) -> None:
+        self.timing = driver.timing
+        self._driver = driver
+        self._options = options
+        self._on_close = ExitStack()
+        self._claimed = False
+        self._emit: Emit | None = None
+        self._switches: dict[int, Switch] = {}
+        self._off_is_high: dict[int, bool] = {}
+        self._pulsers: dict[int, Pulser] = {}
+        self._outbox: deque[Event] = deque()
+        self._complete_us = -(2**63)
+        self._sync_timer: asyncio.TimerHandle | None = None
+        self._check_timer: asyncio.TimerHandle | None = None
+
+    async def open(self, pins: PinPlan, emit: Emit) -> Mapping[int, bool]:
+        self._loop = asyncio.get_running_loop()
+        kernel_pwm = self._options.pwm == "hardware" and not self._driver.brings_own_pwm
+        inputs = [line.pin for line in pins.inputs]
+        self._off_is_high = {line.pin: line.active_low for line in pins.outputs}
+        # Claiming a pin as a GPIO would take it from the PWM hardware until the next boot.
+        outputs = self._off_is_high | dict.fromkeys(() if kernel_pwm else pins.pwm_pins, False)
+        try:
+            if chip := self._driver.prepare():
+                self._on_close.enter_context(reserved(chip, {*inputs, *outputs, *pins.pwm_pins}))
+            self._driver.claim(inputs, outputs, self._wake, self._on_close)
+            self._claimed = True
+            for pin, high in outputs.items():
+                self._on_close.callback(self._driver.set, pin, high)
+            if kernel_pwm:
+                await self._open_kernel_pwm(pins)
+            else:
+                self._open_software_pwm(pins)
+            await asyncio.sleep(_PULL_UP_S)
+            self._hear_edges()
+            self._switches = {
+                line.pin: Switch(line, self._driver.read(line.pin)) for line in pins.inputs
+            }
+        except BaseException as error:
+            await self.close()
+            if isinstance(error, HardwareError) or not isinstance(error, Exception):
+                raise
+            raise self._explain(error, [*inputs, *outputs]) from error
+        self._emit = emit
+        self._plan_check()
+        return {pin: switch.pressed for pin, switch in self._switches.items()}
+
+    def write(self, pin: int, on: bool) -> None:
+        self._output(pin, on, lambda: self._driver.set(pin, on != self._off_is_high[pin]))
+
+    def pwm(self, pin: int, period_us: int, high_us: int) -> None:
+        self._output(pin, high_us > 0, lambda: self._pulsers[pin].send(period_us, high_us))
+
+    def sync(self, up_to_us: int) -> None:
+        if self._sync_timer is not None:
+            self._sync_timer.cancel()
+        if self._emit is not None:
+            due_s = (up_to_us + self._driver.margin_us + 1) / 1e6
+            self._sync_timer = self._loop.call_at(due_s, self._answer_sync, up_to_us)
+
+    async def close(self) -> None:
+        self._fall_silent()
+        self._claimed = False
+        try:
+            # The stack runs every step, whichever of them fail.
+            self._on_close.close()
+        except Exception as error:
+            _log.warning("Not every pin could be turned off and freed: %s", error)
+
+    async def _open_kernel_pwm(self, pins: PinPlan) -> None:
+        for pin, channel in find_channels(pins.pwm_pins).items():
+            await channel.open()
+            self._pulsers[pin] = channel
+            self._on_close.callback(channel.close)
+
+    def _open_software_pwm(self, pins: PinPlan) -> None:
+        for pin in pins.pwm_pins:
+            self._pulsers[pin] = pulser = self._driver.pulser(pin)
+            self._on_close.callback(pulser.close)
+        if pins.pwm_pins and not self._driver.brings_own_pwm:
+            _log.warning(
+                "Software PWM: pulses are set in steps of 1 µs, but load can move them by "
+                "milliseconds, past the servo's travel limits. Hardware PWM is steadier."
+            )
+
+    def _explain(self, error: Exception, pins: Iterable[int]) -> HardwareError:
+        if busy := busy_lines(self._options, pins):
+            return UnavailableError(
+                ", ".join(f"GPIO {pin} is held by {holder!r}" for pin, holder in busy.items()),
+                "Stop that program or remove its overlay, or move the part to a free pin.",
+            )
+        return UnavailableError(
+            f"{type(error).__name__}: {error}", "Run `showdown-unit doctor` to find the cause."
+        )
+
+    def _now_us(self) -> int:
+        return int(self._loop.time() * 1e6)
+
+    def _output(self, pin: int, on: bool, change: Callable[[], None]) -> None:
+        if not self._claimed:
+            return
+        at_us = self._now_us()
+        try:
+            change()
+        except Exception as error:
+            self._outbox.append(Fault(f"GPIO {pin} could not be set: {error}"))
+        else:
+            self._outbox.append(Edge(pin, at_us, on))
+        self._loop.call_soon(self._deliver)
+
+    def _wake(self) -> None:
+        if self._claimed:
+            self._guarded(self._hear_edges)
+            self._deliver()
+
+    def _answer_sync(self, up_to_us: int) -> None:
+        # The clock is read first: whatever was stamped a margin before it is then in the queue.
+        complete_us = self._now_us() - self._driver.margin_us
+        if complete_us < up_to_us:
+            self.sync(up_to_us)
+            return
+        self._guarded(self._hear_edges)
+        self._complete_us = complete_us
+        self._outbox.append(Complete(complete_us))
+        self._deliver()
+
+    def _hear_edges(self) -> None:
+        for raw in self._driver.collect():
+            if (switch := self._switches.get(raw.pin)) is None:
+                continue
+            if isinstance(raw, Gap):
+                if not switch.chattering:
+                    self._outbox.append(Lost(f"edges on GPIO {raw.pin} came too fast to be read"))
+                continue
+            if raw.at_us <= self._complete_us and not switch.chattering:
+                self._outbox.append(Lost(f"an edge on GPIO {raw.pin} was delivered too late"))
+            events = switch.hear(max(raw.at_us, self._complete_us + 1), raw.high)
+            self._outbox += events
+            if events and switch.chattering:
+                self._driver.mute(raw.pin, True)
+        self._plan_check()
+
+    def _plan_check(self) -> None:
+        waits_us = [us for switch in self._switches.values() if (us := switch.check_in_us)]
+        if not waits_us or self._emit is None:
+            return
+        due_s = self._loop.time() + min(waits_us) / 1e6
+        if self._check_timer is not None:
+            if self._check_timer.when() <= due_s:
+                return
+            self._check_timer.cancel()
+        self._check_timer = self._loop.call_at(due_s, self._on_check_timer)
+
+    def _on_check_timer(self) -> None:
+        self._guarded(self._check_levels)
+        self._check_timer = None
+        self._plan_check()
+        self._deliver()
+
+    def _check_levels(self) -> None:
+        self._hear_edges()
+        for pin, switch in self._switches.items():
+            was_chattering = switch.chattering
+            self._outbox += switch.check(self._now_us(), self._driver.read(pin))
+            if was_chattering and not switch.chattering:
+                self._driver.mute(pin, False)
+
+    def _guarded(self, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except Exception as error:
+            self._outbox.append(Fault(f"the inputs could not be read: {error}"))
+            # A dead descriptor stays readable, and would spin the loop until we are closed.
+            for pin in self._switches:
+                with suppress(Exception):
+                    self._driver.mute(pin, True)
+
+    def _deliver(self) -> None:
+        while self._outbox:
+            event, emit = self._outbox.popleft(), self._emit
+            if isinstance(event, Fault):
+                self._fall_silent()
+            if emit is not None:
+                emit(event)
+
+    def _fall_silent(self) -> None:
+        self._emit = None
+        self._outbox.clear()
+        for timer in (self._sync_timer, self._check_timer):
+            if timer is not None:
+                timer.cancel()

@@ -1,0 +1,135 @@
+"""What a GPIO library must supply to become a backend, and help for those with callbacks."""
+
+import asyncio
+import os
+import tempfile
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from hw.backends.local._software_pwm import ThreadPulser
+from hw.interface import Timing
+
+# How long a library's thread is given to hand over an edge. Heavy load can exceed any such figure.
+CALLBACK_MARGIN_US = 20_000
+_MAILBOX_EDGES = 4096
+
+
+def callback_timing(library: str) -> Timing:
+    """For libraries whose edges have no time until a Python thread gets to look at the clock."""
+    return Timing(
+        tie_us=10_000,
+        source=f"the clock in {library}'s callback, which is second best: load can blur it",
+        exact_stamps=False,
+        exact_completeness=False,
+        detects_loss=False,
+    )
+
+
+class RawEdge(NamedTuple):
+    pin: int
+    at_us: int
+    high: bool
+
+
+class Gap(NamedTuple):
+    """A queue overflowed, and some of this pin's edges are gone."""
+
+    pin: int
+
+
+class Pulser(Protocol):
+    def send(self, period_us: int, high_us: int) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Driver(ABC):
+    """Deals in electrical levels, and stamps on the event loop's clock. Any call may raise."""
+
+    timing: Timing
+    # How long an edge may take from its stamp to `collect`.
+    margin_us: int
+    # True for simulated pins, which have no PWM hardware behind them.
+    brings_own_pwm = False
+
+    @abstractmethod
+    def prepare(self) -> Path | None:
+        """Load the library, and name the chip if there is one. Claims nothing."""
+
+    @abstractmethod
+    def claim(
+        self,
+        inputs: Sequence[int],
+        outputs: Mapping[int, bool],
+        wake: Callable[[], None],
+        on_close: ExitStack,
+    ) -> None:
+        """Take pulled-up inputs, and outputs at their levels. `wake` says that edges wait."""
+
+    @abstractmethod
+    def collect(self) -> Iterator[RawEdge | Gap]:
+        """The edges that are waiting now, each pin's in order."""
+
+    @abstractmethod
+    def read(self, pin: int) -> bool: ...
+
+    @abstractmethod
+    def set(self, pin: int, high: bool) -> None: ...
+
+    def pulser(self, pin: int) -> Pulser:
+        """Software PWM on a claimed output."""
+        return ThreadPulser(partial(self.set, pin))
+
+    def mute(self, pin: int, muted: bool) -> None:  # noqa: B027
+        """A hint that this pin's edges need not wake the loop."""
+
+
+class Mailbox:
+    """Carries edges from a library's thread to the loop. `post` never raises: that would kill
+    the thread, and with it every input."""
+
+    def __init__(self, wake: Callable[[], None]) -> None:
+        self.loop = asyncio.get_running_loop()
+        self._wake = wake
+        self._edges: deque[RawEdge] = deque()
+        self._overflowed: set[int] = set()
+        self._announced = False
+
+    def post(self, pin: int, at_s: float, high: bool) -> None:
+        if len(self._edges) >= _MAILBOX_EDGES:
+            self._overflowed.add(pin)
+            return
+        self._edges.append(RawEdge(pin, int(at_s * 1e6), high))
+        if not self._announced:
+            self._announced = True
+            with suppress(RuntimeError):  # the loop has closed
+                self.loop.call_soon_threadsafe(self._wake)
+
+    def take(self) -> Iterator[RawEdge | Gap]:
+        self._announced = False
+        for _ in range(len(self._edges)):
+            yield self._edges.popleft()
+        while self._overflowed:
+            yield Gap(self._overflowed.pop())
+
+
+def import_away_from_home(name: str) -> Any:
+    """Import a module that may import lgpio.
+
+    lgpio makes a FIFO in the working directory: it fails where it may not write, and two
+    programs in one directory read each other's edges. It needs the name only while importing.
+    """
+    home = os.open(".", getattr(os, "O_PATH", os.O_RDONLY))
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            os.chdir(scratch)
+            return import_module(name)
+    finally:
+        os.fchdir(home)
+        os.close(home)

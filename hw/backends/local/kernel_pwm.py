@@ -1,0 +1,188 @@
+"""Pulses timed by the Pi's PWM hardware, through /sys/class/pwm."""
+
+import asyncio
+import errno
+import os
+import struct
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from hw.backends.board import (
+    ROOT,
+    UnavailableError,
+    header_nodes,
+    is_pi_5,
+    join_gpio_group,
+    presence_of,
+    read_text,
+)
+from hw.interface import Presence
+
+_BCM_CHANNELS = {12: 0, 13: 1, 18: 0, 19: 1}
+_RP1_CHANNELS = {12: 0, 13: 1, 18: 2, 19: 3}
+# The chip's number changes between kernels, and the fan and the audio jack have chips of their
+# own, so the header's is known by the end of its address.
+_CHANNELS = {"20c000.pwm": _BCM_CHANNELS, "1f00098000.pwm": _RP1_CHANNELS}
+_OVERLAY_FUNCTION = {12: 4, 13: 4, 18: 2, 19: 2}
+_OR_SOFTWARE = 'Or accept jitter, with pwm = "software" under [hardware].'
+_REST_PERIOD_NS = 20_000_000
+_UDEV_WAIT_S = 2.0
+
+
+class Channel:
+    """One pin's channel. It stays exported, so that only the first start waits for udev."""
+
+    def __init__(self, chip: Path, number: int) -> None:
+        self._chip = chip
+        self._number = number
+        self._folder = chip / f"pwm{number}"
+        self._period_ns = 0
+        self._enabled = False
+
+    async def open(self) -> None:
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + _UDEV_WAIT_S
+        while True:
+            try:
+                return self._take_over()
+            except (FileNotFoundError, PermissionError) as error:
+                # A new channel's files are root's alone until a udev rule has run.
+                if loop.time() > deadline:
+                    raise _not_writable(error.filename) from None
+            await asyncio.sleep(0.02)
+
+    def send(self, period_us: int, high_us: int) -> None:
+        if not high_us:
+            self.close()
+            return
+        if period_us * 1000 != self._period_ns:
+            # The kernel refuses a period that is shorter than the present pulse.
+            self._set("duty_cycle", 0)
+            self._set("period", period_us * 1000)
+            self._period_ns = period_us * 1000
+        self._set("duty_cycle", high_us * 1000)
+        if not self._enabled:
+            self._set("enable", 1)
+            self._enabled = True
+
+    def close(self) -> None:
+        self._enabled = False
+        try:
+            self._set("duty_cycle", 0)
+        finally:
+            self._set("enable", 0)
+
+    def _take_over(self) -> None:
+        if not self._folder.exists():
+            self._export()
+        self._period_ns = int((self._folder / "period").read_text()) or _REST_PERIOD_NS
+        # While the period is 0 the kernel refuses all else.
+        self._set("period", self._period_ns)
+        self.close()
+        if read_text(self._folder / "polarity").strip() == "inversed":
+            self._set("polarity", "normal")
+
+    def _export(self) -> None:
+        try:
+            _write(self._chip / "export", self._number)
+        except OSError as error:
+            if error.errno != errno.EBUSY:
+                raise
+            raise UnavailableError(
+                f"a kernel driver holds channel {self._number} of {self._chip}",
+                "Take the overlay that uses it, such as pwm-ir-tx, out of config.txt and reboot.",
+            ) from None
+
+    def _set(self, name: str, value: int | str) -> None:
+        _write(self._folder / name, value)
+
+
+def find_channels(pins: Sequence[int], root: Path = ROOT) -> dict[int, Channel]:
+    if not pins:
+        return {}
+    chip, numbers = _find_chip(pins, root)
+    return {pin: Channel(chip, numbers[pin]) for pin in pins}
+
+
+def pwm_presence(pins: Sequence[int], root: Path = ROOT) -> Presence:
+    def look() -> str:
+        if not pins:
+            return "no part needs PWM"
+        chip, numbers = _find_chip(pins, root)
+        for path in (chip / "export", *(chip / f"pwm{numbers[pin]}/enable" for pin in pins)):
+            if path.exists() and not os.access(path, os.W_OK):
+                raise _not_writable(path)
+        return f"{chip.name} drives {_named(pins)}"
+
+    return presence_of(look)
+
+
+def overlay_line(pins: Sequence[int]) -> str:
+    """The line for config.txt that gives these one or two pins to the PWM hardware."""
+    settings = [
+        f"pin{suffix}={pin},func{suffix}={_OVERLAY_FUNCTION[pin]}"
+        for suffix, pin in zip(("", "2"), sorted(pins, key=lambda pin: pin % 2), strict=False)
+    ]
+    return ",".join(["dtoverlay=pwm" if len(pins) == 1 else "dtoverlay=pwm-2chan", *settings])
+
+
+def _find_chip(pins: Sequence[int], root: Path) -> tuple[Path, Mapping[int, int]]:
+    if unable := [pin for pin in pins if pin not in _OVERLAY_FUNCTION]:
+        raise UnavailableError(
+            f"there is no hardware PWM on {_named(unable)}",
+            f"Put the servo and a passive buzzer on GPIO 12 and 13, or 18 and 19. {_OR_SOFTWARE}",
+        )
+    for chip in sorted(root.glob("sys/class/pwm/pwmchip*")):
+        for address, numbers in _CHANNELS.items():
+            if (chip / "device").resolve().name.endswith(address):
+                _check_routing(pins, numbers, root)
+                return chip, numbers
+    _check_routing(pins, _RP1_CHANNELS if is_pi_5(root) else _BCM_CHANNELS, root)
+    raise UnavailableError("the PWM overlay is not loaded", _load_overlay(pins, root))
+
+
+def _check_routing(pins: Sequence[int], numbers: Mapping[int, int], root: Path) -> None:
+    if len({numbers[pin] for pin in pins}) < len(pins):
+        raise UnavailableError(
+            f"{_named(pins)} share one PWM channel", "Use GPIO 12 and 13, or 18 and 19."
+        )
+    # An overlay with other pins gives working files and a servo that never moves.
+    for node in header_nodes(root):
+        for listing in node.glob("pwm_pins/brcm,pins"):
+            routed = [pin for (pin,) in struct.iter_unpack(">I", listing.read_bytes())]
+            if not set(pins) <= set(routed):
+                raise UnavailableError(
+                    f"the PWM overlay drives {_named(routed)}, not {_named(pins)}",
+                    _load_overlay(pins, root),
+                )
+
+
+def _load_overlay(pins: Sequence[int], root: Path) -> str:
+    older_layout = (root / "boot/config.txt").exists() and not (root / "boot/firmware").exists()
+    config = "/boot/config.txt" if older_layout else "/boot/firmware/config.txt"
+    # Before the Pi 5, the audio jack uses the same hardware.
+    audio = "" if is_pi_5(root) else ", set `dtparam=audio=off`"
+    return (
+        f"In {config}, put `{overlay_line(pins)}` in place of any other PWM overlay{audio}, "
+        f"and reboot. {_OR_SOFTWARE}"
+    )
+
+
+def _not_writable(path: object) -> UnavailableError:
+    return UnavailableError(
+        f"this user cannot write {path}",
+        f"{join_gpio_group()} If that is done, run the installer, whose udev rule opens PWM to "
+        "that group.",
+    )
+
+
+def _named(pins: Sequence[int]) -> str:
+    return "GPIO " + " and ".join(str(pin) for pin in sorted(pins))
+
+
+def _write(path: Path, value: int | str) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_TRUNC)
+    try:
+        os.write(descriptor, f"{value}\n".encode())
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,1 @@
+"""The backend that talks to pigpiod, on this Pi or on another."""

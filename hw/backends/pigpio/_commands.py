@@ -1,0 +1,197 @@
+"""The pigpio client, on a thread of its own because each of its calls blocks."""
+
+import atexit
+import math
+import struct
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+import pigpio
+from msgspec import Struct
+
+from hw.backends.pigpio.address import ANSWER_S, Address
+from hw.interface import PinPlan
+
+# A dead daemon shows as struct.error: the client unpacks an empty reply.
+CLIENT_ERRORS = (OSError, struct.error, pigpio.error)
+DEFAULT_SAMPLE_US = 5
+
+_SAMPLE_RATES_US = (1, 2, 4, 5, 8, 10)
+_DUTY_RANGE = 1000
+_SERVO_LIMITS_US = (500, 2500)
+_LAST_WORDS_S = 0.01
+_LATEST_SERVO_START_S = 0.25
+
+_Result = TypeVar("_Result")
+
+
+class TooLateError(Exception):
+    """By now, a hand may be reaching into the tray."""
+
+
+class Start(Struct, frozen=True):
+    """The pins' levels, read no earlier than the tick."""
+
+    tick: int
+    bank: int
+    sample_us: int
+
+
+class Span(Struct, frozen=True):
+    """The ticks between which an output was set."""
+
+    before: int
+    after: int
+
+
+class Commands:
+    """Each call is queued, and returns a future. After a failure, only `stop` is carried out."""
+
+    def __init__(self, address: Address, plan: PinPlan) -> None:
+        self._address = address
+        self._plan = plan
+        self._active_low = {line.pin for line in plan.outputs if line.active_low}
+        self._watchdog_pin = min((line.pin for line in plan.inputs), default=0)
+        self._pi: Any = None
+        self._abandoned = False
+        self._servo_running = False
+        self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        # Not an executor: the client connects with no timeout, and that must not hold up our exit.
+        threading.Thread(target=self._work, name="pigpio commands", daemon=True).start()
+
+    def start(self, report_handle: int) -> Future[Start]:
+        return self._queue(lambda: self._start(report_handle))
+
+    def write(self, pin: int, on: bool) -> Future[Span]:
+        return self._timed(lambda: self._write(pin, on))
+
+    def pwm(self, pin: int, period_us: int, high_us: int) -> Future[Span]:
+        by_s = math.inf
+        if pin == self._plan.servo:
+            if high_us and not self._servo_running:
+                by_s = time.monotonic() + _LATEST_SERVO_START_S
+            self._servo_running = high_us > 0
+        return self._timed(lambda: self._pwm(pin, period_us, high_us), by_s)
+
+    def watchdog(self, milliseconds: int) -> Future[None]:
+        return self._queue(lambda: self._pi.set_watchdog(self._watchdog_pin, milliseconds))
+
+    def stop(self) -> Future[None]:
+        """Drop what is still queued, turn the outputs off and disconnect."""
+        self._abandoned = True
+        stopped = self._queue(self._stop, always=True)
+        self._jobs.put(None)
+        return stopped
+
+    def _work(self) -> None:
+        while job := self._jobs.get():
+            job()
+
+    def _queue(self, call: Callable[[], _Result], always: bool = False) -> Future[_Result]:
+        future: Future[_Result] = Future()
+
+        def job() -> None:
+            if self._abandoned and not always:
+                future.cancel()
+            elif future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(call())
+                except Exception as error:
+                    self._abandoned = True
+                    future.set_exception(error)
+
+        self._jobs.put(job)
+        return future
+
+    def _timed(self, action: Callable[[], None], by_s: float = math.inf) -> Future[Span]:
+        def call() -> Span:
+            before = self._pi.get_current_tick()
+            if time.monotonic() > by_s:
+                raise TooLateError
+            action()
+            return Span(before, self._pi.get_current_tick())
+
+        return self._queue(call)
+
+    def _start(self, report_handle: int) -> Start:
+        pi = pigpio.pi(self._address.host, self._address.port, show_errors=False)
+        if not pi.connected:
+            raise ConnectionError
+        self._pi = pi
+        atexit.unregister(pi.stop)  # or each reconnection would be kept until exit
+        pi.sl.s.settimeout(ANSWER_S)
+        for turn_off in self._ways_off():
+            turn_off()
+        for line in self._plan.inputs:
+            pi.set_mode(line.pin, pigpio.INPUT)
+            pi.set_pull_up_down(line.pin, pigpio.PUD_UP)
+        watched = [line.pin for line in (*self._plan.inputs, *self._plan.outputs)]
+        for pin in watched:
+            # Filters outlast the program that set them, and make the bouncier paddle lose.
+            pi.set_glitch_filter(pin, 0)
+            with suppress(pigpio.error):
+                pi.set_noise_filter(pin, 0, 0)
+        if self._plan.tone is not None:
+            pi.set_PWM_range(self._plan.tone, _DUTY_RANGE)
+        sample_us = self._sample_us()
+        pi.notify_begin(report_handle, sum(1 << pin for pin in {*watched, self._watchdog_pin}))
+        # Read only now, with the pull-ups on. The client's own callbacks compare against levels
+        # from before them, and so miss the first press after boot.
+        return Start(pi.get_current_tick(), pi.read_bank_1(), sample_us)
+
+    def _sample_us(self) -> int:
+        """What `pigpiod -s` was given: a PWM period is a whole number of samples."""
+        with suppress(pigpio.error):
+            hertz = self._pi.get_PWM_frequency(self._watchdog_pin)
+            rate = hertz * self._pi.get_PWM_real_range(self._watchdog_pin)
+            if rate and (sample_us := round(1e6 / rate)) in _SAMPLE_RATES_US:
+                return int(sample_us)
+        return DEFAULT_SAMPLE_US
+
+    def _write(self, pin: int, on: bool) -> None:
+        self._pi.write(pin, int(on != (pin in self._active_low)))
+
+    def _pwm(self, pin: int, period_us: int, high_us: int) -> None:
+        if pin == self._plan.servo:
+            shortest_us, longest_us = _SERVO_LIMITS_US
+            self._pi.set_servo_pulsewidth(
+                pin, high_us and min(max(high_us, shortest_us), longest_us)
+            )
+        elif high_us:
+            self._pi.set_PWM_frequency(pin, round(1e6 / period_us))
+            self._pi.set_PWM_dutycycle(pin, min(_DUTY_RANGE * high_us // period_us, _DUTY_RANGE))
+        else:
+            self._write(pin, False)
+
+    def _ways_off(self) -> list[Callable[[], None]]:
+        """The servo first. A plain write would cut its pulse short, and jerk it."""
+        plan = self._plan
+        return [
+            *(partial(self._pwm, pin, 0, 0) for pin in plan.pwm_pins),
+            *(partial(self._write, line.pin, False) for line in plan.outputs),
+        ]
+
+    def _stop(self) -> None:
+        if self._pi is None:
+            return
+        control = self._pi.sl.s
+        steps = self._ways_off()
+        steps.append(partial(self._pi.set_watchdog, self._watchdog_pin, 0))
+        for step in steps:
+            try:
+                step()
+            except TimeoutError:
+                # Send the rest unanswered: a daemon that comes round will still find them.
+                control.settimeout(_LAST_WORDS_S)
+            except CLIENT_ERRORS:
+                pass
+        # This also ends the client's report thread, which spins once the daemon has died.
+        with suppress(OSError):
+            self._pi.stop()
+        control.close()

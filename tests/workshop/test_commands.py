@@ -1,0 +1,190 @@
+"""The commands as a maker runs them: at a terminal, beside a real daemon on the mock backend."""
+
+import asyncio
+import json
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from tests.workshop.terminal import UNIT, Terminal
+from tests.workshop.workshop import DEFAULTS
+from unit import Client, DuelRequest, State, StatusChanged, UnitError
+from unit.cli._terminal import run_stoppable
+from unit.cli.main import main
+from unit.config.load import load_config
+from unit.mock import mock_daemon
+from unit.workshop.bench import Bench
+from unit.workshop.miswired import MiswiredUnit
+from unit.workshop.session import borrow_pins
+
+CONFIG = """\
+backend = "mock"
+[launcher]
+left_us = 1400  # mine
+hold_ms = 0
+return_ms = 0
+cooldown_ms = 0
+"""
+
+
+class Daemon:
+    def __init__(self, folder):
+        self.config = folder / "unit.toml"
+        self.socket = folder / "unit.sock"
+        self.client = Client(self.socket)
+
+    def status(self):
+        return asyncio.run(self.client.status())
+
+
+@pytest.fixture
+def daemon():
+    with tempfile.TemporaryDirectory() as folder:
+        daemon = Daemon(Path(folder))
+        daemon.config.write_text(CONFIG)
+        places = ["--config", daemon.config, "--socket", daemon.socket, "--state-dir", folder]
+        with subprocess.Popen([*UNIT, "run", *places], stderr=subprocess.PIPE, text=True) as run:
+            try:
+                assert any("Ready" in line for line in run.stderr)
+                yield daemon
+            finally:
+                run.terminate()
+
+
+def test_calibrate_borrows_the_pins_and_saves_to_the_daemons_config(daemon):
+    with Terminal("calibrate", "--socket", daemon.socket) as terminal:
+        terminal.expect("no, leave", "y")
+        assert daemon.status().state is State.MAINTENANCE
+        terminal.expect("[rest 1500]", "\x1b[C")
+        terminal.expect("[rest 1510]", "1")
+        terminal.expect("[left 1400]", "\x1b[B")
+        terminal.expect("[left 1350]", "t")
+        terminal.expect("back at rest", "s")
+        terminal.expect("The daemon takes it up")
+        assert terminal.process.wait() == 0
+
+    assert "left_us = 1350  # mine" in daemon.config.read_text()
+    assert load_config(daemon.config).launcher.rest_us == 1510
+    assert daemon.status().state is State.IDLE
+
+
+def test_ctrl_c_saves_nothing_and_gives_back_the_pins_and_the_terminal(daemon):
+    with Terminal("calibrate", "--socket", daemon.socket) as terminal:
+        terminal.expect("no, leave", "y")
+        terminal.expect("[rest 1500]", "d")
+        terminal.expect("[rest 1510]")
+        assert not terminal.echoes()
+        terminal.process.send_signal(signal.SIGINT)
+        terminal.expect("Every output is off")
+        assert (terminal.process.wait(), terminal.echoes()) == (130, True)
+
+    assert daemon.config.read_text() == CONFIG
+    assert daemon.status().state is State.IDLE
+
+
+def test_the_daemon_takes_up_the_tie_window_that_fairness_saves(daemon):
+    arguments = ["fairness", "--socket", daemon.socket, "--trials", "10", "--json"]
+    slow = [*arguments, "--miswire", "slow-input"]
+    unfair = subprocess.run([*UNIT, *slow], capture_output=True)
+    assert (unfair.returncode, json.loads(unfair.stdout)["unfair"]) == (1, 10)
+
+    saved = subprocess.run([*UNIT, *slow, "--save", "--busy"], capture_output=True, check=True)
+
+    assert daemon.status().tie_us == json.loads(saved.stdout)["recommended_tie_us"] == 600
+
+
+def test_selftest_can_be_tried_on_the_mock_by_what_it_says():
+    mistake = ["--miswire", "swapped-arrows", "--no-servo"]
+    with Terminal("selftest", "--backend", "mock", *mistake) as terminal:
+        terminal.expect("[Enter] begin", "\n")
+        for _ in range(5):
+            terminal.expect("[Enter] done", "\n")
+        for key, light in zip("1243", ["countdown", "go", "right arrow", "left"], strict=True):
+            assert f"you see the {light}" in terminal.expect("several", key)
+        assert "no light on" in terminal.expect("[n] no", "n")
+        assert "a low beep" in terminal.expect("[y]")
+        terminal.expect("[a] again", "y")
+        terminal.expect("1 to put right")
+        terminal.expect("Swapped")
+        assert terminal.process.wait() == 1
+
+
+def test_selftest_auto_runs_on_gpiozero_and_leaves_its_servo_alone(monkeypatch):
+    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", "mock")
+    result = CliRunner().invoke(main, ["selftest", "--auto", "--backend", "gpiozero", "--json"])
+    statuses = {check["name"]: check["status"] for check in json.loads(result.stdout)["checks"]}
+
+    assert result.exit_code == 0
+    assert statuses.pop("servo") == "note"
+    assert list(statuses.values()) == ["ok"] * 5
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["selftest", "--backend", "mock"], "selftest --auto"),
+        (["calibrate", "--backend", "mock"], "needs a person at a terminal"),
+        (["selftest", "--auto", "--miswire", "thump"], "Add --backend mock"),
+        (["fairness", "--backend", "mock", "--pin", "BOARD32"], "belongs to the servo"),
+        (["fairness", "--backend", "mock", "--pin", "BOARD6"], "GND, not a GPIO"),
+        (["fairness", "--backend", "mock", "--config", "absent.toml"], "config init"),
+    ],
+)
+def test_a_wrong_call_says_what_to_do(arguments, words):
+    result = CliRunner().invoke(main, arguments)
+    assert (result.exit_code, words in result.stderr) == (1, True)
+
+
+async def test_a_duel_in_hand_is_not_disturbed_and_the_way_out_is_given():
+    async with mock_daemon() as client:
+        duel = asyncio.create_task(client.duel(DuelRequest(id="game")))
+        async for event in client.watch():
+            if isinstance(event, StatusChanged) and event.status.state is State.ARMED:
+                break
+
+        with pytest.raises(UnitError, match="sudo systemctl stop showdown-unit"):
+            async with borrow_pins(None, None, client.socket_path):
+                pytest.fail("the pins were lent")
+
+        assert (await client.status()).state is State.ARMED
+        duel.cancel()
+
+
+async def test_trying_the_mock_leaves_the_running_unit_and_its_config_alone(monkeypatch):
+    async with mock_daemon() as client:
+        monkeypatch.setattr("unit.support.paths.service_installed", lambda: True)
+        monkeypatch.setattr("unit.support.paths.SERVICE_SOCKET", client.socket_path)
+
+        async with borrow_pins(None, "mock", None) as session:
+            assert ((await client.status()).state, session.config_path) == (State.IDLE, None)
+        async with borrow_pins(None, None, None):
+            assert (await client.status()).state is State.MAINTENANCE
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP"])
+def test_a_signal_stops_the_servo_and_a_second_cannot_stop_that(name):
+    number = getattr(signal, name)
+
+    class SlowToClose(MiswiredUnit):
+        async def close(self):
+            signal.raise_signal(number)
+            await asyncio.sleep(0.02)
+            await super().close()
+
+    unit = SlowToClose(DEFAULTS)
+
+    async def tool():
+        async with Bench(unit, DEFAULTS.plan("mock")).opened() as bench:
+            unit.write(DEFAULTS.pins.go_light, True)
+            (await bench.launcher(DEFAULTS.launcher)).jog(1200)
+            signal.raise_signal(number)
+            await asyncio.Event().wait()
+
+    with pytest.raises(SystemExit) as stop:
+        run_stoppable(tool())
+
+    assert (stop.value.code, unit.active) == (128 + number, {})

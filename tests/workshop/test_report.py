@@ -1,0 +1,96 @@
+import os
+
+import pytest
+from click.testing import CliRunner
+
+from unit import DuelRequest, Side
+from unit.cli.main import main
+from unit.mock import mock_daemon
+from unit.referee import judge
+from unit.trace import parse_trace
+from unit.workshop.doctor.examine import examine
+from unit.workshop.report import report_text
+
+SECRET = "hunter2hunter2"
+
+
+@pytest.fixture
+def report(machine, tmp_path):
+    def run(config_text='backend = "mock"'):
+        config = machine.write("unit.toml", config_text)
+        arguments = ["--config", config, "--state-dir", machine.root / "state"]
+        result = CliRunner().invoke(main, ["report", str(tmp_path / "report.txt"), *arguments])
+        assert result.exit_code == 0, result.output
+        return (tmp_path / "report.txt").read_text()
+
+    return run
+
+
+def sections(text):
+    return dict(part.split("\n", 1) for part in text.split("\n==== ")[1:])
+
+
+def test_it_holds_versions_config_doctor_log_and_the_newest_traces(report, machine):
+    machine.command("journalctl", 'echo "Ready \033[31m"')
+    for number in range(12):
+        os.utime(machine.write(f"state/traces/{number}.csv", f"{number},go,1"), (number, number))
+
+    text = report('backend = "mock"\n[launcher]\nrest_us = 1490')
+    found = sections(text)
+
+    assert text.startswith("Showdown Unit report, version 1\n")
+    assert "showdown-unit 0." in found["versions"]
+    assert "rest_us = 1490" in found["config, without its comments"]
+    assert "backend: mock is in use" in found["doctor"]
+    assert found["log"] == "Ready ?[31m\n"
+    traces = [title for title in found if title.startswith("trace")]
+    assert traces == [f"trace {number}.csv" for number in range(11, 1, -1)]
+
+
+def test_a_broken_config_is_reported_as_it_is(report):
+    found = sections(report("[pins\nservo = 12"))
+
+    assert "[pins\n" in found["config, without its comments"]
+    assert "Write key = value, each key once" in found["doctor"]
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        f'backend = "mock"  # the wifi is {SECRET}',
+        f'join_key = "{SECRET}"',
+        f"Password: {SECRET}",
+        f'{{"version": 1, "password": "{SECRET}"}}',
+    ],
+)
+def test_it_holds_no_secret(report, machine, monkeypatch, config):
+    monkeypatch.setenv("SHOWDOWN_KEY", SECRET)
+    key_file = machine.write("state/join.key", SECRET)
+    machine.write("state/hotspot.json", SECRET)
+    machine.write("state/traces/notes.txt", SECRET).with_name("link.csv").symlink_to(key_file)
+    machine.command(
+        "journalctl",
+        f'case "$*" in *--unit=showdown-unit*) echo "GET /?key={SECRET}";; *) echo {SECRET};; esac',
+    )
+
+    text = report(config)
+
+    assert SECRET not in text
+    assert "GET /?key=(removed)" in text
+
+
+def test_it_overwrites_nothing(machine):
+    path = machine.write("unit.toml", "# mine")
+    result = CliRunner().invoke(main, ["report", str(path)])
+    assert (result.exit_code, path.read_text()) == (1, "# mine")
+
+
+async def test_a_running_daemons_trace_can_be_cut_out_and_judged(machine):
+    async with mock_daemon(countdown_ms=1) as client:
+        ghosts = {Side.LEFT: 9_000, Side.RIGHT: 5_000}
+        await client.duel(DuelRequest(id="first", start=True, ghost_us=ghosts))
+        examination = await examine(machine.host, socket_path=client.socket_path)
+        found = sections(await report_text(machine.host, examination, None))
+
+    assert judge(parse_trace(found["trace first"], "report")).winner is Side.RIGHT
+    assert '"launches": 1' in found["status"]

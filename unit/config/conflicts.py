@@ -1,0 +1,66 @@
+"""Values that are each allowed, but cannot work together."""
+
+from collections.abc import Iterator
+
+from unit.config.header import arduino_name, gpio_name
+from unit.config.model import Config, Launcher, Part, Pins
+
+# Pulled down at boot, and neither the serial console nor a PWM pin.
+_PLAIN_GPIOS = (16, 17, 20, 21, 22, 23, 24, 25, 26, 27)
+
+
+def find_conflicts(config: Config) -> list[str]:
+    problems = [
+        *_wiring(config, "pins", config.pins),
+        *_wiring(config, "arduino_pins", config.arduino_pins),
+        *_launcher(config.launcher),
+    ]
+    inverted = config.hardware.inverted
+    if "servo" in inverted or ("buzzer" in inverted and config.buzzer.kind == "passive"):
+        problems.append(
+            "hardware.inverted cannot hold the servo or a passive buzzer: pulses always rest low. "
+            "Remove it from the list."
+        )
+    if config.referee.min_reaction_ms >= config.referee.timeout_ms:
+        problems.append("referee.min_reaction_ms leaves no time to press. Raise timeout_ms.")
+    return problems
+
+
+def free_gpios(pins: Pins) -> str:
+    used = pins.fitted().values()
+    return "GPIO " + ", ".join(str(gpio) for gpio in _PLAIN_GPIOS if gpio not in used)
+
+
+def _wiring(config: Config, section: str, pins: Pins) -> Iterator[str]:
+    fitted = pins.fitted()
+    if section == "pins":
+        name, free = gpio_name, free_gpios(pins)
+    else:
+        unused = [pin for pin in range(2, 20) if pin not in fitted.values()]
+        name, free = lambda gpio: arduino_name(gpio), ", ".join(map(arduino_name, unused))
+    owners: dict[int, Part] = {}
+    for part, pin in fitted.items():
+        if (owner := owners.setdefault(pin, part)) != part:
+            yield (
+                f"{section}.{owner} and {section}.{part} are both on {name(pin)}. "
+                f"Move one of them. Free: {free}."
+            )
+    if pins.go_light is None and (pins.buzzer is None or config.buzzer.quiet):
+        yield (
+            f"{section}.go_light is none and the buzzer is absent or quiet, so nothing says go. "
+            "Fit one of them, or set buzzer.quiet = false."
+        )
+
+
+def _launcher(launcher: Launcher) -> Iterator[str]:
+    for key in ("rest_us", "left_us", "right_us"):
+        if not launcher.min_us <= (pulse := getattr(launcher, key)) <= launcher.max_us:
+            yield (
+                f"launcher.{key} = {pulse}, outside the travel limits of {launcher.min_us} "
+                f"to {launcher.max_us}. Change it, or launcher.min_us and launcher.max_us."
+            )
+    if (launcher.left_us - launcher.rest_us) * (launcher.right_us - launcher.rest_us) >= 0:
+        yield (
+            "launcher.left_us and launcher.right_us must lie on either side of launcher.rest_us. "
+            "Set them with: showdown-unit calibrate"
+        )

@@ -1,0 +1,50 @@
+"""The Pi's 40-pin header, and the ways to write one of its pins."""
+
+import re
+
+from unit.support.files import quoted
+
+# By header pin, from 1: a GPIO number, or what else the pin is.
+_ODD = ("3V3", 2, 3, 4, "GND", 17, 27, 22, "3V3", 10, 9, 11, "GND", 0, 5, 6, 13, 19, 26, "GND")
+_EVEN = ("5V", "5V", "GND", 14, 15, 18, "GND", 23, 24, "GND", 25, 8, 7, 1, "GND", 12, "GND", 16, 20, 21)  # fmt: skip # noqa: E501
+HEADER: dict[int, int | str] = {
+    number: (_ODD if number % 2 else _EVEN)[(number - 1) // 2] for number in range(1, 41)
+}
+HEADER_PIN = {gpio: number for number, gpio in HEADER.items() if isinstance(gpio, int)}
+
+_GPIO = re.compile(r"(?:gpio|bcm)?[ _]?([0-9]{1,3})")
+_BOARD = re.compile(r"(?:board|j8:)[ _]?([0-9]{1,3})")
+_ARDUINO = re.compile(r"([ad]?)([0-9]{1,3})")
+_FIRST_ANALOG_PIN = 14
+
+
+def gpio_name(gpio: int) -> str:
+    return f"GPIO {gpio} (header pin {HEADER_PIN[gpio]})"
+
+
+def arduino_name(pin: int) -> str:
+    return f"D{pin}" if pin < _FIRST_ANALOG_PIN else f"A{pin - _FIRST_ANALOG_PIN}"
+
+
+def parse_gpio(value: object) -> int:
+    text = str(value).strip().lower()
+    if board := _BOARD.fullmatch(text):
+        role = HEADER.get(int(board[1]))
+        if role is None:
+            raise ValueError("the header's pins are BOARD1 to BOARD40.")
+        if isinstance(role, str):
+            raise ValueError(f"header pin {board[1]} is {role}, not a GPIO. Choose another.")
+        return role
+    if not (gpio := _GPIO.fullmatch(text)):
+        raise ValueError(f'{quoted(value)} is not a pin. Write 17, "GPIO17" or "BOARD11".')
+    if int(gpio[1]) not in HEADER_PIN:
+        raise ValueError('the header has GPIO 0 to 27. For a header position, write "BOARD32".')
+    return int(gpio[1])
+
+
+def parse_arduino_pin(value: object) -> int:
+    if match := _ARDUINO.fullmatch(str(value).strip().lower()):
+        pin = int(match[2]) + (_FIRST_ANALOG_PIN if match[1] == "a" else 0)
+        if 2 <= pin <= 19:
+            return pin
+    raise ValueError('the Arduino\'s free pins are "D2" to "D13" and "A0" to "A5".')

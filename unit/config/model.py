@@ -1,0 +1,169 @@
+"""Every config key, with its default, its bounds and the comment that `config init` writes."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from hw import Line, Options, PinPlan
+from unit.referee import Settings
+
+FORMAT_VERSION = 1
+
+Part = Literal[
+    "left_paddle",
+    "right_paddle",
+    "timer_button",
+    "countdown_light",
+    "go_light",
+    "left_arrow",
+    "right_arrow",
+    "buzzer",
+    "servo",
+]
+BUTTONS: tuple[Part, ...] = ("left_paddle", "right_paddle", "timer_button")
+LIGHTS: tuple[Part, ...] = ("countdown_light", "go_light", "left_arrow", "right_arrow")
+PARTS: tuple[Part, ...] = (*BUTTONS, *LIGHTS, "buzzer", "servo")
+
+
+def _about(text: str) -> Meta:
+    return Meta(description=text)
+
+
+def _within(low: int, high: int, text: str) -> Meta:
+    return Meta(ge=low, le=high, description=text)
+
+
+class Pins(Struct, frozen=True, kw_only=True):
+    """None is a part that is not fitted."""
+
+    left_paddle: int = 23
+    right_paddle: int = 24
+    timer_button: int = 25
+    countdown_light: int | None = 17
+    go_light: int | None = 27
+    left_arrow: int | None = 22
+    right_arrow: int | None = 26
+    buzzer: int | None = 13
+    servo: int | None = 12
+
+    def fitted(self) -> dict[Part, int]:
+        return {part: pin for part in PARTS if (pin := getattr(self, part)) is not None}
+
+
+ARDUINO_PINS = Pins(
+    left_paddle=2,
+    right_paddle=3,
+    timer_button=4,
+    countdown_light=5,
+    go_light=6,
+    left_arrow=7,
+    right_arrow=8,
+    buzzer=11,
+    servo=9,
+)
+
+
+class Hardware(Struct, frozen=True, kw_only=True):
+    pwm: Annotated[
+        Literal["hardware", "software"],
+        _about("What times the servo and buzzer pulses. Software pulses jitter."),
+    ] = "hardware"
+    gpio_chip: Annotated[str, _about('Such as "/dev/gpiochip0". Empty: find the header.')] = ""
+    serial_port: Annotated[str, _about("Best from /dev/serial/by-id. Empty: find the Arduino.")] = (
+        ""
+    )
+    inverted: Annotated[
+        tuple[Part, ...],
+        _about("Switches that open when pressed, and lights or a buzzer that are on when low."),
+    ] = ()
+
+
+class Buzzer(Struct, frozen=True, kw_only=True):
+    kind: Annotated[
+        Literal["passive", "active"],
+        _about("A passive buzzer plays tones. An active one has one pitch of its own."),
+    ] = "passive"
+    quiet: Annotated[bool, _about("Quiet mode: lights only.")] = False
+
+
+class Launcher(Struct, frozen=True, kw_only=True):
+    rest_us: Annotated[int, _within(500, 2500, "The pulse that holds the tray level.")] = 1500
+    left_us: Annotated[int, _within(500, 2500, "The pulse that throws to the left.")] = 1150
+    right_us: Annotated[int, _within(500, 2500, "The pulse that throws to the right.")] = 1850
+    min_us: Annotated[int, _within(500, 2500, "No shorter pulse is ever sent.")] = 1000
+    max_us: Annotated[int, _within(500, 2500, "No longer pulse is ever sent.")] = 2000
+    hold_ms: Annotated[int, _within(0, 1000, "How long a throw is held.")] = 300
+    return_ms: Annotated[int, _within(0, 2000, "How long the tray takes to ease back.")] = 400
+    cooldown_ms: Annotated[int, _within(0, 5000, "The least rest between two throws.")] = 500
+    throw_unattended: Annotated[
+        bool, _about("Also throw in a duel that a program began, with no hand on the timer button.")
+    ] = False
+
+
+class Countdown(Struct, frozen=True, kw_only=True):
+    minimum_ms: Annotated[int, _within(1, 30_000, "The shortest countdown.")] = 2000
+    mean_extra_ms: Annotated[
+        int, _within(0, 30_000, "The mean of the random wait after it. 0: a fixed countdown.")
+    ] = 1000
+    max_extra_ms: Annotated[int, _within(0, 30_000, "The longest random wait.")] = 4000
+
+
+class Referee(Struct, frozen=True, kw_only=True):
+    contact_us: Annotated[
+        int, _within(1, 50_000, "A press stays closed this long. Anything shorter is noise.")
+    ] = 1000
+    bounce_gap_us: Annotated[
+        int, _within(0, 50_000, "Edges this close together before a press are its bounce...")
+    ] = 3000
+    bounce_span_us: Annotated[int, _within(0, 100_000, "...back to this long before it.")] = 10_000
+    tie_us: Annotated[
+        Annotated[int, Meta(ge=0, le=100_000)] | Literal["auto"],
+        _about("Presses this close are a tie. auto: what the backend can resolve."),
+    ] = "auto"
+    timeout_ms: Annotated[int, _within(100, 60_000, "How long after go a press counts.")] = 5000
+    min_reaction_ms: Annotated[
+        int, _within(0, 1000, "A faster press is a false start. Athletics uses 100.")
+    ] = 0
+
+    def settings(self, backend_tie_us: int) -> Settings:
+        return Settings(
+            contact_us=self.contact_us,
+            bounce_gap_us=self.bounce_gap_us,
+            bounce_span_us=self.bounce_span_us,
+            tie_us=backend_tie_us if self.tie_us == "auto" else self.tie_us,
+            timeout_us=self.timeout_ms * 1000,
+            min_reaction_us=self.min_reaction_ms * 1000,
+        )
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    backend: Annotated[
+        Literal["auto", "gpiod", "pigpio", "serial", "gpiozero", "rpigpio", "mock"],
+        _about("What drives the pins. auto takes the best one present, and never the mock."),
+    ] = "auto"
+    pins: Pins = Pins()
+    arduino_pins: Pins = ARDUINO_PINS
+    hardware: Hardware = Hardware()
+    buzzer: Buzzer = Buzzer()
+    launcher: Launcher = Launcher()
+    countdown: Countdown = Countdown()
+    referee: Referee = Referee()
+
+    def pins_for(self, backend: str) -> Pins:
+        return self.arduino_pins if backend == "serial" else self.pins
+
+    def options(self) -> Options:
+        return Options(self.hardware.pwm, self.hardware.gpio_chip, self.hardware.serial_port)
+
+    def plan(self, backend: str) -> PinPlan:
+        fitted = self.pins_for(backend).fitted()
+        inverted = self.hardware.inverted
+        passive = self.buzzer.kind == "passive"
+        switched: tuple[Part, ...] = LIGHTS if passive else (*LIGHTS, "buzzer")
+        return PinPlan(
+            # A switch closes to ground, so pressed is low.
+            inputs=tuple(Line(fitted[part], part not in inverted) for part in BUTTONS),
+            outputs=tuple(Line(fitted[p], p in inverted) for p in switched if p in fitted),
+            servo=fitted.get("servo"),
+            tone=fitted.get("buzzer") if passive else None,
+        )

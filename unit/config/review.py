@@ -1,0 +1,70 @@
+"""What a valid config may still get wrong about the board. `config check` reports these."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hw.backends.serial.pins import problems as arduino_problems
+from unit.config.conflicts import free_gpios
+from unit.config.header import gpio_name
+from unit.config.model import BUTTONS, Config, Part
+
+# On a Pi 3 or 4, the two pins of a pair share one channel.
+_PWM_CHANNELS = {12: 0, 18: 0, 13: 1, 19: 1}
+_PULLED_UP_AT_BOOT = range(9)
+_RESERVED = {0: "a HAT's ID", 1: "a HAT's ID", 14: "the serial console", 15: "the serial console"}
+
+
+class Finding(NamedTuple):
+    error: bool
+    message: str
+
+
+def review_wiring(config: Config) -> list[Finding]:
+    findings = [] if config.backend == "serial" else [*_pwm(config), *_boot_levels(config)]
+    unused = config.backend not in ("serial", "auto")
+    for problem in arduino_problems(config.plan("serial")):
+        findings.append(Finding(not unused, f"arduino_pins: {problem}"))
+    return findings
+
+
+def _pwm(config: Config) -> Iterator[Finding]:
+    if config.backend == "pigpio":
+        return
+    plan = config.plan("gpiod")
+    if config.hardware.pwm == "software":
+        if plan.servo is not None:
+            yield Finding(
+                False,
+                'hardware.pwm = "software" makes the servo jitter when the Pi is busy. '
+                'Prefer "hardware", with the servo on GPIO 12.',
+            )
+        return
+    pulsed = {"servo": plan.servo, "buzzer": plan.tone}
+    for part, pin in pulsed.items():
+        if pin is not None and pin not in _PWM_CHANNELS:
+            other = 'backend = "pigpio"' if part == "servo" else 'buzzer.kind = "active"'
+            yield Finding(
+                True,
+                f"pins.{part} is on {gpio_name(pin)}, which has no hardware PWM. Move it to "
+                f'GPIO 12, 13, 18 or 19, or set hardware.pwm = "software" or {other}.',
+            )
+    channels = [_PWM_CHANNELS[pin] for pin in plan.pwm_pins if pin in _PWM_CHANNELS]
+    if len(set(channels)) < len(channels):
+        yield Finding(
+            False,
+            f"pins.servo and pins.buzzer (GPIO {plan.servo} and {plan.tone}) share one PWM "
+            "channel on every Pi but the 5. Put the servo on GPIO 12 and the buzzer on GPIO 13.",
+        )
+
+
+def _boot_levels(config: Config) -> Iterator[Finding]:
+    part: Part
+    move = f"Move it. Free: {free_gpios(config.pins)}."
+    for part, pin in config.pins.fitted().items():
+        place = f"pins.{part} is on {gpio_name(pin)}"
+        is_load = part not in BUTTONS and part not in config.hardware.inverted
+        if is_load and pin in _PULLED_UP_AT_BOOT:
+            cause = "which is pulled up at boot, so the part may be on until the daemon starts"
+            yield Finding(False, f"{place}, {cause}. {move}")
+        elif pin in _RESERVED:
+            yield Finding(False, f"{place}, which may be in use for {_RESERVED[pin]}. {move}")

@@ -1,0 +1,55 @@
+"""The commented file that `config init` writes."""
+
+import json
+import textwrap
+from collections.abc import Iterator
+from typing import get_args
+
+from msgspec import Struct, structs
+
+from unit.config.header import HEADER_PIN, arduino_name
+from unit.config.load import allowed_values
+from unit.config.model import FORMAT_VERSION, Config, Pins
+
+_PIN_NOTES = {
+    "pins": 'On a Pi. Write a pin as 17, "GPIO17" or "BOARD11", and a part that is not fitted as '
+    '"none". The paddles, the timer button, and the go light or the buzzer are required.',
+    "arduino_pins": "Used in place of [pins] by the serial backend.",
+}
+
+
+def default_config_text() -> str:
+    config = Config()
+    lines = [
+        "# Showdown Unit. After a change, run: showdown-unit config check FILE",
+        f"version = {FORMAT_VERSION}",
+        *_keys(config),
+    ]
+    for name in Config.__struct_fields__:
+        section = getattr(config, name)
+        if isinstance(section, Pins):
+            lines += ["", f"[{name}]", *_comment(_PIN_NOTES[name]), *_pins(name, section)]
+        elif isinstance(section, Struct):
+            lines += ["", f"[{name}]", *_keys(section)]
+    return "\n".join(lines) + "\n"
+
+
+def _comment(text: str) -> list[str]:
+    return textwrap.wrap(text, 98, initial_indent="# ", subsequent_indent="# ")
+
+
+def _keys(section: Struct) -> Iterator[str]:
+    for field in structs.fields(section):
+        if not isinstance(field.default, Struct):
+            kind, meta = get_args(field.type)
+            allowed = "" if kind in (bool, str) else f" ({allowed_values(field.type)})"
+            yield from _comment(meta.description + allowed)
+            yield f"{field.name} = {json.dumps(field.default)}"
+
+
+def _pins(section: str, pins: Pins) -> Iterator[str]:
+    for part, pin in pins.fitted().items():
+        if section == "pins":
+            yield f"{part} = {pin}".ljust(22) + f"# header pin {HEADER_PIN[pin]}"
+        else:
+            yield f'{part} = "{arduino_name(pin)}"'

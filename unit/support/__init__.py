@@ -1,0 +1,1 @@
+"""Small helpers that the daemon, the tools and the engine share. None is public."""

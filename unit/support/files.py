@@ -1,0 +1,91 @@
+"""Reading text as people really save it, and writing it so that a power cut tears nothing."""
+
+import codecs
+import contextlib
+import os
+import stat
+from pathlib import Path
+
+from unit.protocol import UnitError
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """The file's text with plain line ends, whether UTF-8, UTF-16 or Windows' code page."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except OSError as error:
+        raise UnitError(
+            f"{path}: cannot be read ({error.strerror}). Check the name and its permissions."
+        ) from None
+    if len(data) > max_bytes:
+        raise UnitError(
+            f"{path}: is larger than the limit of {max_bytes // 1024} KiB. Is it the right file?"
+        )
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", errors="replace")
+    else:
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise UnitError(f"{path}: is not a text file. Save it as plain UTF-8 text.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_atomically(
+    path: Path, text: str, *, mode: int | None = None, replace: bool = True
+) -> None:
+    """Leave the old file or the new one, never a part. Without `replace`, the first writer wins.
+
+    An old file's mode and group are kept, and its owner if that is allowed.
+    """
+    if path.exists() and not path.is_file():
+        # Such as /dev/stdout, which is to be written to and never replaced.
+        path.write_text(text, encoding="utf-8")
+        return
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.new")
+    try:
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666)
+        with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as file:
+            _copy_access(path, descriptor)
+            if mode is not None:
+                os.fchmod(descriptor, mode)
+            file.write(text)
+            file.flush()
+            os.fsync(descriptor)
+        if replace:
+            draft.replace(path)
+        else:
+            with contextlib.suppress(FileExistsError):
+                path.hardlink_to(draft)
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def _copy_access(path: Path, descriptor: int) -> None:
+    try:
+        old = path.stat()
+    except FileNotFoundError:
+        # Written under sudo, it must still be open to the folder's group.
+        with contextlib.suppress(PermissionError):
+            os.fchown(descriptor, -1, path.parent.stat().st_gid)
+        return
+    for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
+        with contextlib.suppress(PermissionError):
+            os.fchown(descriptor, owner, group)
+    os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
+
+
+def quoted(value: object) -> str:
+    """A user's value for an error message: short, and with no control codes."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."

@@ -1,0 +1,153 @@
+"""The trace file: CSV rows of edges, under comment lines that hold the settings."""
+
+import csv
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from unit.protocol import Side, UnitError
+from unit.referee import Settings, Trace
+from unit.support.files import quoted, read_text
+
+FORMAT_VERSION = 1
+MAX_TRACE_BYTES = 2 * 1024 * 1024
+
+_COLUMNS = ("time_us", "signal", "level")
+_SIGNALS = ("countdown", "go", "left", "right", "void", "end")
+_LEVELS = {"0": False, "1": True, "false": False, "true": True}
+_SETTING = re.compile(r"#\s*([\w-]+)\s*=(.*)")
+# "214,000" is neither of these two: it may be 214 or 214000.
+_PLAIN = re.compile(r"([+-]?[0-9]{1,18})(?:[.,](?!000\Z)0+)?")
+_GROUPED = re.compile(r"[+-]?[0-9]{1,3}(?:(?:[.,][0-9]{3}){2,5}|(?:[\s'][0-9]{3}){1,5})")
+_EXPONENT = re.compile(r"([+-]?[0-9])(?:[.,]([0-9]{1,30}))?e\+?(0?[0-9]|1[0-7])")
+# How a spreadsheet shows a number that it has rounded. A win could read as a tie.
+_ROUNDED = re.compile(r"[1-9][.,][0-9]{1,2}E\+[0-9]+")
+_PADDING = ' \t\xa0\ufeff",;'
+
+
+class _Row(NamedTuple):
+    at_us: int
+    signal: str
+    level: bool
+
+
+def format_trace(trace: Trace, notes: Iterable[str] = ()) -> str:
+    """Times are counted from the start of the countdown."""
+    rows = [_Row(trace.countdown_us, "countdown", True)]
+    if trace.go_us is not None:
+        rows.append(_Row(trace.go_us, "go", True))
+    rows += [_Row(at_us, side, level) for side in Side for at_us, level in trace.paddles[side]]
+    if trace.end_us is not None:
+        rows = [row for row in rows if row.at_us <= trace.end_us or row.signal not in tuple(Side)]
+    for signal, at_us in (("void", trace.void_us), ("end", trace.end_us)):
+        if at_us is not None:
+            rows.append(_Row(at_us, signal, True))
+    rows.sort(key=lambda row: row.at_us)
+    lines = [
+        *(f"# {' '.join(note.split())}" for note in notes),
+        f"# version={FORMAT_VERSION}",
+        *(f"# {name}={getattr(trace.settings, name)}" for name in Settings.__struct_fields__),
+        ",".join(_COLUMNS),
+        *(f"{row.at_us - trace.countdown_us},{row.signal},{row.level:d}" for row in rows),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def read_trace(path: Path) -> Trace:
+    return parse_trace(read_text(path, MAX_TRACE_BYTES), str(path))
+
+
+def parse_trace(text: str, source: str = "trace") -> Trace:
+    settings: dict[str, int] = {}
+    rows: list[_Row] = []
+    columns: list[str] = list(_COLUMNS)
+    for number, line in enumerate(text.split("\n"), start=1):
+        bare = line.strip(_PADDING + "\r").lower()
+        try:
+            if bare.startswith("#"):
+                settings |= _parse_setting(bare)
+            elif bare and bare != "sep=":
+                cells = _split(line)
+                names = ["_".join(re.findall(r"\w+", cell)) for cell in cells]
+                if set(_COLUMNS) <= set(names):
+                    columns = names
+                elif rounded := _ROUNDED.search(line):
+                    raise ValueError(f"time_us is {quoted(rounded[0])}: rounded. Save all digits.")
+                else:
+                    rows.append(_parse_row(cells, columns))
+        except ValueError as error:
+            raise UnitError(f"{source}, line {number}: {error}") from None
+    if not rows:
+        raise UnitError(f"{source}: has no rows. A trace is CSV with {','.join(_COLUMNS)}.")
+    return _assemble(rows, Settings(**settings))
+
+
+def _split(line: str) -> list[str]:
+    delimiter = max(",;\t", key=line.count)
+    try:
+        cells = next(csv.reader([line.strip("\r")], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        raise ValueError(f"{quoted(line)} is not a row of CSV.") from None
+    return [cell.strip(" \t\xa0\ufeff") for cell in map(str.lower, cells)]
+
+
+def _whole_number(text: str) -> int | None:
+    if plain := _PLAIN.fullmatch(text):
+        return int(plain[1])
+    if _GROUPED.fullmatch(text):
+        return int(re.sub(r"[.,'\s]", "", text))
+    if power := _EXPONENT.fullmatch(text):
+        fraction, places = (power[2] or "").rstrip("0"), int(power[3])
+        if len(fraction) <= places:
+            return int(power[1] + fraction.ljust(places, "0"))
+    return None
+
+
+def _parse_setting(comment: str) -> dict[str, int]:
+    match = _SETTING.match(comment)
+    name, text = (match[1].replace("-", "_"), match[2].strip()) if match else ("", "")
+    if name not in (*Settings.__struct_fields__, "version"):
+        return {}
+    number = _whole_number(text)
+    if number is None or number < 0:
+        raise ValueError(f"{name} is {quoted(text)}, but must be a whole number, 0 or more.")
+    if name != "version":
+        return {name: number}
+    if number > FORMAT_VERSION:
+        raise ValueError(f"format version {number} needs a newer showdown-unit. Upgrade it.")
+    return {}
+
+
+def _parse_row(cells: list[str], columns: list[str]) -> _Row:
+    named = dict(zip(columns, cells, strict=False))
+    if any(cells[len(columns) :]) or not set(_COLUMNS) <= set(named):
+        raise ValueError(
+            f"{quoted(','.join(cells))} does not fit the columns {','.join(_COLUMNS)}."
+        )
+    time, signal, level = (named[column] for column in _COLUMNS)
+    if (at_us := _whole_number(time)) is None:
+        raise ValueError(f"time_us is {quoted(time)}, but must be whole microseconds, in digits.")
+    if signal not in _SIGNALS:
+        raise ValueError(f"signal is {quoted(signal)}, but must be one of {', '.join(_SIGNALS)}.")
+    if (pressed := _LEVELS.get(level.removesuffix(".0"))) is None:
+        raise ValueError(f"level is {quoted(level)}, but must be 1 (pressed or lit) or 0.")
+    return _Row(at_us, signal, pressed)
+
+
+def _assemble(rows: list[_Row], settings: Settings) -> Trace:
+    starts = [row.at_us for row in rows if row.signal == "countdown" and row.level]
+    countdown_us = min(starts or [row.at_us for row in rows])
+    since = [row for row in rows if row.at_us >= countdown_us]
+    end_us = min((row.at_us for row in since if row.signal == "end"), default=None)
+    during = [row for row in since if end_us is None or row.at_us <= end_us]
+    return Trace(
+        settings=settings,
+        countdown_us=countdown_us,
+        go_us=min((row.at_us for row in during if row.signal == "go" and row.level), default=None),
+        paddles={
+            side: [(row.at_us, row.level) for row in rows if row.signal == side] for side in Side
+        },
+        void_us=min((row.at_us for row in since if row.signal == "void"), default=None),
+        end_us=end_us,
+    )

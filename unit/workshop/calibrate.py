@@ -1,0 +1,88 @@
+"""Finding the tray's three positions, one key at a time."""
+
+import asyncio
+from typing import Literal
+
+from msgspec import structs
+
+from unit.config.model import Launcher as LauncherConfig
+from unit.launcher import Launcher
+from unit.protocol import Side
+from unit.workshop.bench import Bench
+from unit.workshop.check import Setting
+
+Position = Literal["rest", "left", "right"]
+POSITIONS: tuple[Position, ...] = ("left", "rest", "right")
+
+# About 45 degrees a second: going to a throw's position must not itself be a throw.
+_GLIDE_US = 10
+_GLIDE_S = 0.02
+
+
+class Calibration:
+    """Each method returns once the tray has been sent all the way."""
+
+    def __init__(self, bench: Bench, config: LauncherConfig, launcher: Launcher) -> None:
+        self.config = config
+        self.position: Position = "rest"
+        self._bench = bench
+        self._launcher = launcher
+        self._at_us = config.rest_us
+
+    @classmethod
+    async def begin(cls, bench: Bench, config: LauncherConfig) -> "Calibration":
+        launcher = await bench.launcher(config)
+        launcher.home()
+        await launcher.wait_until_ready()
+        launcher.jog(config.rest_us)
+        return cls(bench, config, launcher)
+
+    def pulse_us(self, position: Position) -> int:
+        pulse_us: int = getattr(self.config, f"{position}_us")
+        return pulse_us
+
+    def settings(self) -> dict[str, Setting]:
+        return {f"launcher.{position}_us": self.pulse_us(position) for position in POSITIONS}
+
+    async def select(self, position: Position) -> None:
+        self.position = position
+        await self._glide(self.pulse_us(position))
+
+    async def nudge(self, toward: Side, step_us: int) -> str | None:
+        """Change the selected position. Returns why it went less far, if it did."""
+        config = self.config
+        longer = (config.right_us > config.rest_us) == (toward is Side.RIGHT)
+        wanted_us = self.pulse_us(self.position) + (step_us if longer else -step_us)
+        pulse_us = min(max(wanted_us, config.min_us), config.max_us)
+        changed = structs.replace(config, **{f"{self.position}_us": pulse_us})
+        if (changed.left_us - changed.rest_us) * (changed.right_us - changed.rest_us) >= 0:
+            return "Rest stays between the throws."
+        self.config = changed
+        await self._glide(pulse_us)
+        if pulse_us != wanted_us:
+            return f"At the limit: launcher.{'max_us' if longer else 'min_us'}."
+        return None
+
+    async def swap_sides(self) -> None:
+        config = self.config
+        self.config = structs.replace(config, left_us=config.right_us, right_us=config.left_us)
+        await self.select(self.position)
+
+    async def go_to_rest(self) -> None:
+        await self._glide(self.config.rest_us)
+        await self._launcher.wait_until_ready()
+
+    async def throw(self, toward: Side) -> None:
+        """Just as in a game: from rest, and back to it."""
+        await self.go_to_rest()
+        self._launcher = await self._bench.launcher(self.config)
+        self._launcher.throw(toward)
+        await self._launcher.wait_until_ready()
+
+    async def _glide(self, to_us: int) -> None:
+        while True:
+            self._at_us += min(max(to_us - self._at_us, -_GLIDE_US), _GLIDE_US)
+            self._launcher.jog(self._at_us)
+            if self._at_us == to_us:
+                return
+            await asyncio.sleep(_GLIDE_S)

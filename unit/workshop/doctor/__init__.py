@@ -1,0 +1,1 @@
+"""`doctor`: checks that move nothing and claim nothing."""

@@ -1,0 +1,112 @@
+"""`doctor`'s checks of the board and the backends. None claims a pin or opens a port."""
+
+from collections.abc import Iterator
+
+from hw import REAL_BACKEND_NAMES, Presence, probe_backend
+from hw.backends.board import (
+    busy_lines,
+    chip_presence,
+    held_by_unit,
+    pi_model,
+)
+from hw.backends.local.gpiozero import uses_kernel_pins
+from hw.backends.local.kernel_pwm import pwm_presence
+from unit.config.conflicts import free_gpios
+from unit.config.model import Config
+from unit.workshop.check import Check, failed, noted, passed
+from unit.workshop.doctor._pigpiod_checks import pigpiod_presence
+from unit.workshop.doctor.host import Host
+from unit.workshop.layout import Layout, label
+
+# What the kernel's drivers call the lines that they hold, and how to make them let go.
+_DRIVERS = {
+    "spi": "sudo raspi-config nonint do_spi 1",
+    "onewire": "sudo raspi-config nonint do_onewire 1",
+}
+
+
+def survey_backends(host: Host, config: Config, wanted: str) -> dict[str, Presence]:
+    return {
+        name: pigpiod_presence(host, wanted == name)
+        if name == "pigpio"
+        else probe_backend(name, config.options())
+        for name in REAL_BACKEND_NAMES
+    }
+
+
+def backend_in_use(wanted: str, survey: dict[str, Presence]) -> str | None:
+    if wanted != "auto":
+        return wanted
+    return next((name for name, presence in survey.items() if presence.present), None)
+
+
+def check_model(host: Host) -> Check:
+    model = pi_model(host.root)
+    if model is None:
+        return noted("Pi model", "This is not a Raspberry Pi.")
+    return passed("Pi model", f"{model}.")
+
+
+def check_backends(backend: str | None, survey: dict[str, Presence]) -> Iterator[Check]:
+    for name, presence in survey.items():
+        title = "serial port" if name == "serial" else f"backend {name}"
+        if name == backend:
+            yield _from_presence(title, presence, "In use: " if presence.present else "")
+        elif presence.present:
+            yield passed(title, f"Available, not in use: {presence.detail}.")
+        elif backend is None:
+            yield noted(title, f"Not available: {presence.detail}.", presence.fix)
+        else:
+            yield noted(title, f"Not available, and not needed: {presence.detail}.")
+    if backend is None:
+        fix = 'Follow one of the hints above. To try it with no hardware, set backend = "mock".'
+        yield failed("backend", "None of them can start here.", fix)
+    elif backend == "mock":
+        yield noted("backend", "mock is in use, so no real pin is driven.")
+
+
+def check_pins(host: Host, layout: Layout) -> Iterator[Check]:
+    """For the backends that go through this machine's kernel."""
+    config = layout.config
+    if layout.backend not in ("gpiod", "gpiozero", "rpigpio"):
+        return
+    if layout.backend == "gpiozero" and not uses_kernel_pins():
+        return
+    chip = chip_presence(config.options(), host.root)
+    yield _from_presence("GPIO access", chip)
+    pwm_pins = config.plan(layout.backend).pwm_pins
+    if not pwm_pins:
+        yield passed("PWM overlay", "No part needs it.")
+    elif config.hardware.pwm == "software":
+        yield noted("PWM overlay", 'Not used: pwm = "software", so the servo may jitter.')
+    else:
+        yield _from_presence("PWM overlay", pwm_presence(pwm_pins, root=host.root))
+    if chip.present:
+        yield from _check_busy_lines(host, layout)
+
+
+def _check_busy_lines(host: Host, layout: Layout) -> Iterator[Check]:
+    config = layout.config
+    options = config.options()
+    kernel_pwm = config.plan(layout.backend).pwm_pins if config.hardware.pwm == "hardware" else ()
+    parts = {pin: part for part, pin in layout.pins.items() if pin not in kernel_pwm}
+    busy = busy_lines(options, list(parts), host.root)
+    foreign = {pin: by for pin, by in busy.items() if not held_by_unit(options, [pin], host.root)}
+    if not foreign:
+        yield passed("busy lines", "The unit holds its own." if busy else "Every pin is free.")
+    for pin, holder in foreign.items():
+        release = next((how for name, how in _DRIVERS.items() if holder.startswith(name)), None)
+        cure = f"Run {release}, and reboot" if release else "Stop that program"
+        yield failed(
+            "busy lines",
+            f"{layout.pin_name(pin)}, the {label(parts[pin])}'s pin, is held by {holder!r}.",
+            f"{cure}. Or move the wire, and pins.{parts[pin]}, to one of "
+            f"{free_gpios(config.pins)}.",
+        )
+
+
+def _from_presence(name: str, presence: Presence, lead: str = "") -> Check:
+    detail = f"{lead}{presence.detail}."
+    if presence.present:
+        return passed(name, detail)
+    return failed(name, detail, presence.fix or "Choose another backend in the config.")

@@ -1,0 +1,114 @@
+"""pigpiod, as the kernel's socket table shows it. Nothing here opens a connection."""
+
+import os
+import re
+import struct
+from ipaddress import IPv4Address, IPv6Address, ip_address
+
+from hw import HardwareError, Presence
+from hw.backends.board import is_pi_5, pi_model
+from hw.backends.pigpio.address import absence, configured_address
+from unit.workshop.check import Check, failed, noted, passed
+from unit.workshop.doctor.host import Host, read_or_none
+
+_NAME = "pigpiod exposure"
+_LISTENING = "0A"
+_DEFAULT_PORT = 8888
+_LISTEN_LOCALLY = (
+    "Make it listen on this Pi alone. Run sudo systemctl edit pigpiod, enter these lines, and "
+    "then run sudo systemctl restart pigpiod:\n  [Service]\n  ExecStart=\n  ExecStart={} -l"
+)
+
+_Address = IPv4Address | IPv6Address
+
+
+def pigpiod_presence(host: Host, chosen_by_name: bool) -> Presence:
+    if not _address_is_set() and not chosen_by_name and pi_model(host.root) is None:
+        return Presence(False, "this is not a Raspberry Pi")
+    if not _address_is_set() and is_pi_5(host.root):
+        return Presence(False, "pigpio does not work on a Pi 5", 'Set backend = "gpiod".')
+    try:
+        address = configured_address()
+    except HardwareError as error:
+        return Presence(False, "PIGPIO_PORT is wrong", str(error))
+    wanted = _loopback_addresses(address.host)
+    if not wanted:
+        return Presence(True, f"set to {address}, which is taken on trust: doctor calls no host")
+    bound = _listeners(host, address.port)
+    expected = chosen_by_name or _address_is_set() or _command_line(host) is not None
+    if expected and any(each.is_unspecified or each in wanted for each in bound):
+        return Presence(True, f"port {address.port} is listening")
+    if expected and bound:
+        detail = f"port {address.port} listens on {bound[0]}, not on {address.host}"
+        return Presence(False, detail, "Set PIGPIO_ADDR=localhost, or unset it.")
+    return absence(address, ConnectionRefusedError())
+
+
+def check_exposure(host: Host, in_use: bool) -> Check:
+    command_line = _command_line(host)
+    if command_line is None and not in_use and not _address_is_set():
+        # Other programs like port 8888 too.
+        return passed(_NAME, "No pigpiod is running.")
+    if host.read("/proc/net/tcp") is None:
+        return noted(_NAME, "This system has no socket table to read.")
+    options = " ".join(command_line or ())
+    ports = {int(port) for port in re.findall(r" -p ?([0-9]{1,5})", options)} or {_DEFAULT_PORT}
+    try:
+        ports = (ports if command_line else set()) | {configured_address().port}
+    except HardwareError as error:
+        return noted(_NAME, str(error))
+    for port in sorted(ports):
+        for address in _listeners(host, port):
+            if address.is_loopback:
+                continue
+            where = "every address" if address.is_unspecified else str(address)
+            if " -n" in options:
+                return noted(_NAME, f"It listens on {where}, for the hosts that -n names.")
+            program = command_line[0] if command_line else "/usr/bin/pigpiod"
+            return failed(
+                _NAME,
+                f"It listens on {where}, port {port}, with no password: anyone on the network "
+                "can move the servo.",
+                _LISTEN_LOCALLY.format(program),
+            )
+    return passed(_NAME, "No pigpiod on this machine is open to the network.")
+
+
+def _address_is_set() -> bool:
+    return any(os.environ.get(name, "").strip() for name in ("PIGPIO_ADDR", "PIGPIO_PORT"))
+
+
+def _loopback_addresses(name: str) -> list[_Address]:
+    if name.lower() == "localhost":
+        return [ip_address("127.0.0.1"), ip_address("::1")]
+    try:
+        address = ip_address(name)
+    except ValueError:
+        return []
+    return [address] if address.is_loopback else []
+
+
+def _command_line(host: Host) -> list[str] | None:
+    for process in host.path("/proc").glob("[0-9]*"):
+        if (read_or_none(process / "comm") or "").strip() == "pigpiod":
+            words = (read_or_none(process / "cmdline") or "").strip("\0").split("\0")
+            return words if words[0].startswith("/") else ["/usr/bin/pigpiod", *words[1:]]
+    return None
+
+
+def _listeners(host: Host, port: int) -> list[_Address]:
+    found = []
+    for table in ("/proc/net/tcp", "/proc/net/tcp6"):
+        for row in (host.read(table) or "").splitlines()[1:]:
+            _, local, _, state, *_ = row.split()
+            digits, _, port_digits = local.partition(":")
+            if state == _LISTENING and int(port_digits, 16) == port:
+                found.append(_parse_address(digits))
+    return found
+
+
+def _parse_address(digits: str) -> _Address:
+    # The table prints each 32 bits as a number in the machine's own byte order.
+    words = [int(digits[start : start + 8], 16) for start in range(0, len(digits), 8)]
+    address = ip_address(struct.pack(f"={len(words)}I", *words))
+    return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address

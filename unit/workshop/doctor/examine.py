@@ -1,0 +1,100 @@
+"""Everything that can be checked without moving or claiming anything."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from unit import State, UnitError
+from unit.config.load import load_config
+from unit.config.model import Config
+from unit.config.review import review_wiring
+from unit.support.paths import default_socket, default_state_dir
+from unit.workshop.check import Check, failed, noted, passed
+from unit.workshop.daemon import Daemon, config_in_use, find_daemon
+from unit.workshop.doctor._hardware_checks import (
+    backend_in_use,
+    check_backends,
+    check_model,
+    check_pins,
+    survey_backends,
+)
+from unit.workshop.doctor._pigpiod_checks import check_exposure
+from unit.workshop.doctor._system_checks import (
+    check_groups,
+    check_power,
+    check_services,
+    check_storage,
+)
+from unit.workshop.doctor.host import Host
+from unit.workshop.layout import Layout
+
+
+class Examination(Struct, frozen=True):
+    checks: list[Check]
+    config_path: Path | None
+    daemon: Daemon | None
+
+
+async def examine(
+    host: Host,
+    config_path: Path | None = None,
+    backend_name: str | None = None,
+    socket_path: Path | None = None,
+    state_dir: Path | None = None,
+) -> Examination:
+    daemon, daemon_checks = await _check_daemon(socket_path)
+    path = config_in_use(config_path, daemon)
+    try:
+        config = load_config(path)
+        config_check = passed("config", f"{path or 'No file: the defaults'}.")
+    except UnitError as error:
+        config = Config()
+        fix = "Correct it as the message says. The checks below assume the defaults."
+        config_check = failed("config", str(error), fix)
+
+    wanted = backend_name or config.backend
+    if daemon is not None and config_path is None and backend_name is None:
+        wanted = daemon.status.backend
+    survey = survey_backends(host, config, wanted)
+    backend = backend_in_use(wanted, survey)
+    layout = Layout(structs.replace(config, backend=backend or "auto"), backend or "auto")
+    checks = [
+        config_check,
+        *_review(layout),
+        check_model(host),
+        check_groups(host, backend or "gpiod"),
+        *check_backends(backend, survey),
+        *check_pins(host, layout),
+        check_power(host),
+        check_exposure(host, backend == "pigpio"),
+        check_storage(state_dir or default_state_dir()),
+        *check_services(host),
+        *daemon_checks,
+    ]
+    return Examination(checks, path, daemon)
+
+
+def _review(layout: Layout) -> Iterator[Check]:
+    for finding in review_wiring(layout.config):
+        if finding.error:
+            yield failed("wiring", "The config asks for what the board cannot do.", finding.message)
+        else:
+            yield noted("wiring", finding.message)
+
+
+async def _check_daemon(socket_path: Path | None) -> tuple[Daemon | None, list[Check]]:
+    try:
+        daemon = await find_daemon(socket_path)
+    except UnitError as error:
+        fix = "Mend your groups, if they failed above. Or run: sudo systemctl restart showdown-unit"
+        return None, [failed("daemon", str(error), fix)]
+    if daemon is None:
+        return None, [noted("daemon", f"None answers at {socket_path or default_socket()}.")]
+    status = daemon.status
+    if status.state is State.FAULT:
+        fix = "Mend the cause that it names. The daemon then recovers by itself."
+        check = failed("daemon", f"It has a fault: {status.fault}", fix)
+    else:
+        check = passed("daemon", f"It answers: {status.state}, on {status.backend}.")
+    return daemon, [check, *(noted("daemon", warning) for warning in status.warnings)]

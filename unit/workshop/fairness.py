@@ -1,0 +1,164 @@
+"""One output presses both paddles at once. Any gap between their stamps is the board's own."""
+
+import asyncio
+import math
+import random
+from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec import Struct
+
+from hw import Backend, Edge, Line, PinPlan, Timing
+from unit.protocol import UnitError
+from unit.workshop.bench import Bench
+from unit.workshop.layout import PADDLES, Layout, label
+
+_ANSWER_S = 3.0
+# No window is narrower than two of the quickest sampler's steps.
+_FINEST_TIE_US = 10
+_WIDEST_TIE_US = 100_000
+_SPARE_GPIOS = (16, 20, 21, 26, 22, 27, 17, 25, 24, 23, 6, 5)
+_SPARE_ARDUINO_PINS = (12, 10, 14, 15, 16, 17, 18, 19, 8, 7)
+
+
+class Trial(Struct, frozen=True):
+    # Right minus left: above 0, left is favoured.
+    skew_us: int
+    # From the output's stamp to the later input's.
+    stamp_us: int
+    # From the call that set the output until this program had both edges.
+    delivery_us: int
+
+
+class Spread(Struct, frozen=True):
+    least: int
+    median: int
+    p99: int
+    most: int
+
+    @classmethod
+    def of(cls, values: Sequence[int]) -> "Spread":
+        ordered = sorted(values)
+        median, p99 = (ordered[math.ceil(len(ordered) * share) - 1] for share in (0.5, 0.99))
+        return cls(ordered[0], median, p99, ordered[-1])
+
+
+class Fairness(Struct, frozen=True, kw_only=True):
+    trials: int
+    left_first: int
+    right_first: int
+    skew_us: Spread
+    stamp_latency_us: Spread
+    delivery_latency_us: Spread
+    tie_us: int
+    # Dead heats that the window in use would have given to one side.
+    unfair: int
+    recommended_tie_us: int
+
+
+def spare_pin(layout: Layout) -> int:
+    spares = _SPARE_ARDUINO_PINS if layout.on_arduino else _SPARE_GPIOS
+    return next(pin for pin in spares if pin not in layout.pins.values())
+
+
+def jumpers(layout: Layout, spare: int) -> str:
+    return "\n".join(
+        f"  {layout.pin_name(spare)} -- 1 kΩ -- {layout.place(part)}, {label(part)}"
+        for part in PADDLES
+    )
+
+
+def summarise(trials: Sequence[Trial], timing: Timing, tie_us: int) -> Fairness:
+    skews = [trial.skew_us for trial in trials]
+    return Fairness(
+        trials=len(trials),
+        left_first=sum(skew > 0 for skew in skews),
+        right_first=sum(skew < 0 for skew in skews),
+        skew_us=Spread.of(skews),
+        stamp_latency_us=Spread.of([trial.stamp_us for trial in trials]),
+        delivery_latency_us=Spread.of([trial.delivery_us for trial in trials]),
+        tie_us=tie_us,
+        unfair=sum(abs(skew) > tie_us for skew in skews),
+        recommended_tie_us=_recommend(max(map(abs, skews)), timing),
+    )
+
+
+def _recommend(worst_us: int, timing: Timing) -> int:
+    """Twice the worst skew, since a short run does not see the rarest, and rounded up."""
+    # Stamps taken in a callback are as late as the busiest moment, which no run is sure to see.
+    floor_us = min(_FINEST_TIE_US, timing.tie_us) if timing.exact_stamps else timing.tie_us
+    steps = (digit * 10**power for power in range(5) for digit in range(1, 10))
+    rounded_us = next((step for step in steps if step >= 2 * worst_us), _WIDEST_TIE_US)
+    return min(max(rounded_us, floor_us), _WIDEST_TIE_US)
+
+
+async def measure_fairness(backend: Backend, layout: Layout, spare: int, count: int) -> Fairness:
+    # The plan holds no servo, so the launcher cannot move.
+    inputs = tuple(Line(layout.pins[part], active_low=True) for part in PADDLES)
+    bench = Bench(backend, PinPlan(inputs, (Line(spare, active_low=True),)))
+    loopback = _Loopback(bench, layout, spare)
+    async with bench.opened():
+        await bench.take_edges()
+        for part in PADDLES:
+            if bench.level(layout.pins[part]):
+                raise UnitError(
+                    f"{layout.place(part)} is held at ground, so nothing can be measured. Let go "
+                    f"of the {label(part)}, or unplug it if it is a normally closed switch."
+                )
+        trials = [await loopback.trial() for _ in range(count)]
+    if bench.lost is not None:
+        raise UnitError(f"Edges were lost ({bench.lost}). Reseat the jumpers and measure again.")
+    return summarise(
+        trials, backend.timing, layout.config.referee.settings(backend.timing.tie_us).tie_us
+    )
+
+
+class _Loopback:
+    def __init__(self, bench: Bench, layout: Layout, spare: int) -> None:
+        self._bench = bench
+        self._layout = layout
+        self._spare = spare
+        self._pins = (spare, *(layout.pins[part] for part in PADDLES))
+        self._pauses = random.Random(0)
+
+    async def trial(self) -> Trial:
+        # Uneven pauses, so that the presses keep step with no sampler or timer tick.
+        await asyncio.sleep(self._pauses.uniform(0.001, 0.003))
+        trial = await self._switch(True)
+        await asyncio.sleep(0.001)
+        await self._switch(False)
+        return trial
+
+    async def _switch(self, on: bool) -> Trial:
+        loop = asyncio.get_running_loop()
+        stamps: dict[int, int] = {}
+        arrivals: dict[int, float] = {}
+        all_in = asyncio.Event()
+
+        def note(edge: Edge) -> None:
+            if edge.level == on and edge.pin not in stamps:
+                stamps[edge.pin], arrivals[edge.pin] = edge.at_us, loop.time()
+            if len(stamps) == len(self._pins):
+                all_in.set()
+
+        self._bench.on_edge = note
+        began = loop.time()
+        self._bench.backend.write(self._spare, on)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_ANSWER_S):
+                await all_in.wait()
+        if not all_in.is_set():
+            raise self._no_answer(stamps)
+        output, left, right = self._pins
+        return Trial(
+            skew_us=stamps[right] - stamps[left],
+            stamp_us=max(stamps[left], stamps[right]) - stamps[output],
+            delivery_us=round((max(arrivals[left], arrivals[right]) - began) * 1e6),
+        )
+
+    def _no_answer(self, stamps: dict[int, int]) -> UnitError:
+        silent = [self._layout.pin_name(pin) for pin in self._pins if pin not in stamps]
+        return UnitError(
+            f"No edge came on {' or '.join(silent)}. Keep off the paddles, and check the two "
+            f"jumpers:\n{jumpers(self._layout, self._spare)}"
+        )

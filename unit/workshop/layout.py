@@ -1,0 +1,42 @@
+"""A config's pins on one board, and what to call them."""
+
+from msgspec import Struct
+
+from unit.config.header import arduino_name, gpio_name
+from unit.config.model import Config, Part
+
+PADDLES: tuple[Part, ...] = ("left_paddle", "right_paddle")
+
+
+def label(part: Part) -> str:
+    return part.replace("_", " ")
+
+
+class Layout(Struct, frozen=True):
+    config: Config
+    backend: str
+
+    @property
+    def on_arduino(self) -> bool:
+        return self.backend == "serial"
+
+    @property
+    def section(self) -> str:
+        return "arduino_pins" if self.on_arduino else "pins"
+
+    @property
+    def logic_supply(self) -> str:
+        return "5V" if self.on_arduino else "3V3"
+
+    @property
+    def pins(self) -> dict[Part, int]:
+        return self.config.pins_for(self.backend).fitted()
+
+    def pin_name(self, pin: int) -> str:
+        return arduino_name(pin) if self.on_arduino else gpio_name(pin)
+
+    def place(self, part: Part) -> str:
+        return self.pin_name(self.pins[part])
+
+    def inverted(self, part: Part) -> bool:
+        return part in self.config.hardware.inverted

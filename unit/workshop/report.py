@@ -1,0 +1,135 @@
+"""The text of a bug report.
+
+It is built from named sources only. The table's state and log, where the join key and the
+hotspot's password live, are never opened, and neither is the environment at large.
+"""
+
+import json
+import os
+import platform
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+
+import click
+import msgspec
+
+from hw.backends.board import pi_model
+from unit import UnitError
+from unit.cli._terminal import check_text, plain
+from unit.config.load import MAX_CONFIG_BYTES
+from unit.support.files import read_text
+from unit.support.paths import default_state_dir
+from unit.workshop.daemon import Daemon
+from unit.workshop.doctor.examine import Examination
+from unit.workshop.doctor.host import Host, output_of
+
+FORMAT_VERSION = 1
+_TRACES = 10
+_LOG_LINES = 200
+_MAX_TRACE_BYTES = 256 * 1024
+_PACKAGES = (
+    *("showdown-unit", "gpiod", "gpiozero", "lgpio", "rpi-lgpio", "RPi.GPIO", "pigpio"),
+    *("pyserial", "msgspec", "click"),
+)
+_VARIABLES = ("GPIOZERO_PIN_FACTORY", "PIGPIO_ADDR", "PIGPIO_PORT")
+_BOOT_SETTING = re.compile(r"\s*(dtoverlay|dtparam|gpio|enable_uart)\s*=|\s*\[")
+# For what strays into a config or a log in spite of the above.
+_SECRET = re.compile(
+    r"((?:key|token|pass(?:word|phrase)|secret|psk)\\?[\"']?\s*[=:]\s*+)(?!value\b).+",
+    re.IGNORECASE,
+)
+_COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|[ \t]*#.*""")
+
+
+async def report_text(host: Host, examination: Examination, state_dir: Path | None) -> str:
+    daemon = examination.daemon
+    status = json.dumps(msgspec.to_builtins(daemon.status), indent=1) if daemon else None
+    sections = {
+        "versions": "\n".join(_versions(host)),
+        "doctor": "\n".join(click.unstyle(check_text(check)) for check in examination.checks),
+        "status": status or "No daemon answers.",
+        "config, without its comments": _config(examination.config_path),
+        "boot config, the lines about pins": _boot_config(host),
+        "log": _log(),
+    }
+    traces = await _traces_from(daemon) if daemon and state_dir is None else {}
+    traces = traces or _traces_in((state_dir or default_state_dir()) / "traces")
+    sections |= {f"trace {name}": text for name, text in traces.items()} or {"traces": "None."}
+    body = "".join(f"\n==== {title}\n{text.rstrip()}\n" for title, text in sections.items())
+    return f"Showdown Unit report, version {FORMAT_VERSION}\n" + _SECRET.sub(
+        r"\1(removed)", plain(body)
+    )
+
+
+def _versions(host: Host) -> Iterator[str]:
+    for package in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            yield f"{package} {metadata.version(package)}"
+    yield f"Python {platform.python_version()}"
+    yield f"{platform.system()} {platform.release()} {platform.machine()}"
+    if system := re.search(r'^PRETTY_NAME="?([^"\n]*)', host.read("/etc/os-release") or "", re.M):
+        yield system[1]
+    yield pi_model(host.root) or "Not a Raspberry Pi"
+    yield from (f"{name}={os.environ[name]}" for name in _VARIABLES if name in os.environ)
+
+
+def _config(path: Path | None) -> str:
+    if path is None:
+        return "No file: the defaults."
+    try:
+        text = read_text(path, MAX_CONFIG_BYTES)
+    except UnitError as error:
+        return str(error)
+    # People keep all sorts of notes in comments.
+    lines = _COMMENT.sub(lambda match: match[1] or "", text).splitlines()
+    return "\n".join(line for line in lines if line.strip())
+
+
+def _boot_config(host: Host) -> str:
+    text = host.read("/boot/firmware/config.txt") or host.read("/boot/config.txt") or ""
+    return "\n".join(line for line in text.splitlines() if _BOOT_SETTING.match(line)) or "None."
+
+
+def _log() -> str:
+    options = ("--no-pager", "--no-hostname", "--quiet", "--output=short-iso-precise")
+    log = output_of("journalctl", "--unit=showdown-unit", f"--lines={_LOG_LINES}", *options)
+    return log or (
+        "None could be read. For the service's, run this command with sudo. A daemon that was "
+        "started by hand logs to its terminal."
+    )
+
+
+async def _traces_from(daemon: Daemon) -> dict[str, str]:
+    traces = {}
+    with suppress(UnitError):
+        for report in await daemon.client.recent(_TRACES):
+            if (text := await daemon.client.trace(report.id)) is not None:
+                verdict = json.dumps(msgspec.to_builtins(report))
+                traces[report.id] = f"# reported as {verdict}\n{_shortened(text)}"
+    return traces
+
+
+def _shortened(text: str) -> str:
+    if len(text) <= _MAX_TRACE_BYTES:
+        return text
+    return text[:_MAX_TRACE_BYTES].rpartition("\n")[0] + "\n# cut short here"
+
+
+def _traces_in(folder: Path) -> dict[str, str]:
+    written: dict[Path, float] = {}
+    with suppress(OSError):
+        for path in folder.iterdir():
+            # The daemon may prune one meanwhile. A link could lead to anything.
+            with suppress(OSError):
+                if path.suffix == ".csv" and path.is_file() and not path.is_symlink():
+                    written[path] = path.stat().st_mtime
+    traces = {}
+    for path in sorted(written, key=lambda path: (written[path], path), reverse=True)[:_TRACES]:
+        try:
+            traces[path.name] = read_text(path, _MAX_TRACE_BYTES)
+        except UnitError as error:
+            traces[path.name] = str(error)
+    return traces

@@ -1,0 +1,43 @@
+"""What the self-test's steps share: the bench, the person, and the findings so far."""
+
+from collections.abc import Awaitable, Callable, Collection
+
+from unit.config.model import BUTTONS, Part
+from unit.workshop.bench import Bench
+from unit.workshop.check import Check
+from unit.workshop.layout import Layout
+from unit.workshop.selftest._diagnoses import Diagnoses
+from unit.workshop.selftest._switches import Recording
+
+Recordings = dict[int, Recording]
+
+
+class Steps:
+    def __init__(self, bench: Bench, layout: Layout, show: Callable[[Check], None]) -> None:
+        self.bench = bench
+        self.layout = layout
+        self.diagnoses = Diagnoses(layout)
+        self.checks: list[Check] = []
+        # These move all the time, so no one cause is to blame.
+        self.noisy_pins: set[int] = set()
+        self._show = show
+
+    def add(self, check: Check) -> None:
+        self.checks.append(check)
+        self._show(check)
+
+    async def record(self, doing: Callable[[], Awaitable[object]]) -> Recordings:
+        """What each input does meanwhile."""
+        began = {pin: self.bench.level(pin) for pin in await self.bench.take_edges()}
+        await doing()
+        taken = await self.bench.take_edges()
+        return {pin: Recording(began[pin], edges) for pin, edges in taken.items()}
+
+    def blame(self, cause: str, recordings: Recordings, parts: Collection[Part] = BUTTONS) -> bool:
+        """Add a finding for each of these switches that moved. True if there is one."""
+        count = len(self.checks)
+        for part in parts:
+            pin = self.diagnoses.pin_of(part)
+            if recordings[pin].edges and pin not in self.noisy_pins:
+                self.add(self.diagnoses.disturbed(part, cause, recordings[pin].departures_us()))
+        return len(self.checks) > count

@@ -1,0 +1,49 @@
+"""The self-test: inputs, lights, buzzer, servo. What can do least harm comes first."""
+
+from collections.abc import Callable
+
+from hw import Backend
+from unit.workshop.bench import BackendStoppedError, Bench
+from unit.workshop.check import Check, noted
+from unit.workshop.layout import Layout
+from unit.workshop.maker import Maker
+from unit.workshop.selftest._input_steps import check_inputs
+from unit.workshop.selftest._output_steps import check_buzzer, check_lights, check_servo
+from unit.workshop.selftest._steps import Steps
+
+
+async def run_selftest(
+    backend: Backend,
+    layout: Layout,
+    maker: Maker | None,
+    *,
+    move_servo: bool,
+    show: Callable[[Check], None] = lambda check: None,
+) -> list[Check]:
+    """With no maker, only what needs no person."""
+    bench = Bench(backend, layout.config.plan(layout.backend))
+    steps = Steps(bench, layout, show)
+    at_servo = False
+    try:
+        async with bench.opened():
+            await check_inputs(steps, maker)
+            await check_lights(steps, maker)
+            await check_buzzer(steps, maker)
+            if "servo" not in layout.pins:
+                steps.add(noted("servo", "None is fitted."))
+            elif not move_servo:
+                steps.add(noted("servo", "Left out.", "To move it too, clear it and add --servo."))
+            else:
+                at_servo = True
+                await check_servo(steps, maker)
+    except BackendStoppedError as error:
+        if at_servo:
+            steps.add(steps.diagnoses.brown_out(str(error)))
+        else:
+            fix = "Check the cable and the power supply, then run the self-test again."
+            steps.add(Check("backend", "fail", str(error), fix, "backend_stopped"))
+    if bench.lost is not None:
+        detail = f"Edges were lost, which would void a duel: {bench.lost}"
+        fix = "A switch chatters faster than the backend can follow. Reseat each switch's wires."
+        steps.add(Check("backend", "fail", detail, fix, "lost_edges"))
+    return steps.checks

@@ -1,0 +1,1 @@
+"""`wiring`: a config's connections, as text and as a drawing."""

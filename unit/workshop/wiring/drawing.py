@@ -1,0 +1,189 @@
+"""The wiring as a drawing. Each part sits on its pin's row, so that no two wires cross."""
+
+from collections.abc import Iterator
+
+from unit.config.model import BUTTONS, LIGHTS, Part
+from unit.workshop.layout import Layout
+from unit.workshop.wiring._boards import Socket, bearings, board_name, connector
+from unit.workshop.wiring.svg import (
+    GREY,
+    INK,
+    SYMBOL_LENGTH,
+    box,
+    document,
+    joint,
+    symbol,
+    text,
+    wire,
+)
+
+_WIDTH = 960
+_MIDDLE = _WIDTH // 2
+_TOP = 96
+_ROW = 32
+_BOARD_HALF = 112
+_PANEL_WIDTH = 450
+_PANEL_HEIGHT = 280
+_SUPPLY_COLOURS = {"5V": "#d62f2f", "3V3": "#e07b00", "GND": "#1d2733"}
+_LIGHT_COLOURS = {"countdown_light": "#f5c211", "go_light": "#2ec27e"}
+_RED = "#e5393b"
+
+
+def wiring_svg(layout: Layout) -> str:
+    rows = connector(layout)
+    bottom = _TOP + len(rows) * _ROW
+    title = f"Showdown Unit wiring: {board_name(layout)}"
+    elements = [
+        text(title, 20, 32, size=20, bold=True),
+        text(bearings(layout), 20, 54, fill=GREY),
+        box(_MIDDLE - _BOARD_HALF, _TOP - 22, 2 * _BOARD_HALF, len(rows) * _ROW + 12, "#eef4ee"),
+    ]
+    for index, row in enumerate(rows):
+        for outward, socket in zip((-1, 1), row, strict=True):
+            if socket is not None:
+                elements += _pin(socket, outward, _TOP + index * _ROW)
+                elements += _branch(layout, socket, outward, _TOP + index * _ROW)
+    elements += [
+        wire(f"M28 {bottom}v4"),
+        symbol("ground", 28, bottom + 4, 90),
+        text(
+            "is the ground rail. An LED's long leg is at its triangle's flat side.", 46, bottom + 20
+        ),
+    ]
+    panels = [
+        draw for part, draw in (("buzzer", _buzzer), ("servo", _servo)) if part in layout.pins
+    ]
+    for index, draw in enumerate(panels):
+        elements += [
+            f'<g transform="translate({20 + index * (_PANEL_WIDTH + 20)} {bottom + 40})">',
+            box(0, 0, _PANEL_WIDTH, _PANEL_HEIGHT, "#fafbfc", "#c5ccd4"),
+            *draw(layout),
+            "</g>",
+        ]
+    return document(title, _WIDTH, bottom + 40 + (_PANEL_HEIGHT + 20 if panels else 0), elements)
+
+
+def _pin(socket: Socket, outward: int, y: int) -> Iterator[str]:
+    x = _MIDDLE + outward * 17
+    colour = _SUPPLY_COLOURS.get(socket.name, "#1c63b7" if socket.use else GREY)
+    corner = 2 if socket.number == 1 else 13
+    yield (
+        f'<rect x="{x - 13}" y="{y - 13}" width="26" height="26" rx="{corner}" stroke="{colour}" '
+        f'fill="{colour if socket.use else "#fff"}"/>'
+    )
+    if socket.number:
+        ink = "#fff" if socket.use else GREY
+        yield text(str(socket.number), x, y + 4, "middle", 12, ink, bool(socket.use))
+    ink = INK if socket.use else GREY
+    yield text(socket.name, x + outward * 20, y + 4, _anchor(outward), 13, ink, bool(socket.use))
+
+
+def _anchor(outward: int) -> str:
+    return "start" if outward > 0 else "end"
+
+
+def _branch(layout: Layout, socket: Socket, outward: int, y: int) -> Iterator[str]:
+    if not socket.use:
+        return
+    turn = 0 if outward > 0 else 180
+    x = _MIDDLE + outward * _BOARD_HALF
+    yield wire(f"M{x - outward * 8} {y}h{outward * 28}")
+    x += outward * 20
+    part, name = socket.part, socket.use
+    if part in BUTTONS:
+        closed = layout.inverted(part)
+        yield symbol("closed switch" if closed else "switch", x, y, turn)
+        yield wire(f"M{x + outward * SYMBOL_LENGTH} {y}h{outward * SYMBOL_LENGTH}")
+        yield text("NC" if closed else "NO", x, y - 5, "middle", 10)
+        yield text("COM", x + outward * 56, y - 5, "middle", 10)
+        yield symbol("ground", x + outward * 2 * SYMBOL_LENGTH, y, turn)
+        x += outward * 110
+    elif part in LIGHTS:
+        yield from _light(layout, part, x, y, outward)
+        x += outward * (120 if layout.inverted(part) else 110)
+    elif part is not None:
+        name += ": see below"
+    elif socket.rail == "ground rail":
+        yield symbol("ground", x, y, turn)
+        x += outward * 22
+    yield text(name, x + outward * 6, y + 4, _anchor(outward), 13, INK, part is not None)
+
+
+def _light(layout: Layout, part: Part, x: int, y: int, outward: int) -> Iterator[str]:
+    turn = 0 if outward > 0 else 180
+    colour = _LIGHT_COLOURS.get(part, _RED)
+    end = x + outward * 2 * SYMBOL_LENGTH
+    yield symbol("resistor", x, y, turn)
+    yield text("330 Ω", x + outward * 22, y - 9, "middle", 10)
+    if layout.inverted(part):
+        yield symbol("diode", end, y, 180 - turn, colour)
+        yield text(layout.logic_supply, end + outward * 3, y + 4, _anchor(outward), 12)
+    else:
+        yield symbol("diode", x + outward * SYMBOL_LENGTH, y, turn, colour)
+        yield symbol("ground", end, y, turn)
+
+
+def _supply_pin(layout: Layout, name: str, number: int) -> str:
+    return name if layout.on_arduino else f"{name} (header pin {number})"
+
+
+def _buzzer(layout: Layout) -> Iterator[str]:
+    kind = layout.config.buzzer.kind
+    yield text(f"Buzzer ({kind})", 14, 24, size=15, bold=True)
+    if layout.inverted("buzzer"):
+        yield text("A module that sounds on a low input:", 14, 64)
+        yield text(f"input to {layout.place('buzzer')},", 14, 88)
+        yield text(f"supply to {layout.logic_supply}, ground to the rail.", 14, 112)
+        return
+    yield text(_supply_pin(layout, "5V", 2), 270, 24, "middle", bold=True)
+    yield wire("M270 30v14h80v26M350 114v44h-80M270 132v44")
+    if kind == "passive":
+        yield symbol("resistor", 270, 44, 90)
+        yield text("100 Ω", 256, 70, "end", 12)
+    else:
+        yield wire("M270 44v44")
+    yield wire("M270 88v8")
+    yield f'<circle cx="270" cy="114" r="18" fill="{INK}"/>'
+    yield '<circle cx="270" cy="114" r="4" fill="#fff"/>'
+    yield text("buzzer, + up", 244, 118, "end", 12)
+    yield symbol("diode", 350, 114, 270, INK)
+    yield text("1N4148,", 366, 88, size=12)
+    yield text("band up", 366, 104, size=12)
+    yield from (joint(270, 44), joint(270, 158), joint(200, 194))
+    yield text(layout.place("buzzer"), 14, 168, bold=True)
+    yield wire("M24 176v18h76M144 194h104M248 180v28M248 189l22-13M248 199l22 13v32")
+    yield f'<path d="M270 212l-10-1 4-7z" fill="{INK}"/>'
+    yield symbol("resistor", 100, 194)
+    yield text("1 kΩ", 122, 216, "middle", 12)
+    yield wire("M200 194v6")
+    yield symbol("resistor", 200, 200, 90)
+    yield text("10 kΩ", 188, 236, "end", 12)
+    yield from (symbol("ground", 200, 244, 90), symbol("ground", 270, 244, 90))
+    yield from (text("B", 232, 188, size=11), text("C", 276, 180, size=11))
+    yield from (text("E", 276, 220, size=11), text("NPN, PN2222A", 296, 199, size=12))
+
+
+def _servo(layout: Layout) -> Iterator[str]:
+    yield text("Servo, on a supply of its own", 14, 24, size=15, bold=True)
+    yield text(layout.place("servo"), 14, 56, bold=True)
+    yield wire("M24 64v18h136M204 82h146M130 126h220M130 190h220M190 190v34")
+    yield symbol("resistor", 160, 82)
+    yield text("1 kΩ", 182, 102, "middle", 12)
+    yield box(14, 110, 116, 96, "#fff")
+    yield from (text("5 V, 2 A", 66, 146, "middle"), text("adapter or", 66, 164, "middle", 12))
+    yield text("power bank", 66, 180, "middle", 12)
+    yield from (text("+", 116, 131, bold=True), text("−", 116, 195, bold=True))
+    yield wire("M190 126v10M190 180v10")
+    yield symbol("capacitor", 190, 136, 90)
+    yield from (text("+", 172, 150, size=12), text("470 µF, 10 V", 208, 162, size=12))
+    yield from (joint(190, 126), joint(190, 190))
+    yield box(350, 66, 86, 140, "#dbe8f8")
+    yield text("servo", 393, 160, "middle", bold=True)
+    for colour, y in (("orange", 82), ("red", 126), ("brown", 190)):
+        yield text(colour, 344, y - 6, "end", 12)
+    for terminal, y in (("signal", 82), ("+", 126), ("−", 190)):
+        yield text(terminal, 356, y + 4, size=12)
+    yield text(_supply_pin(layout, "GND", 34), 190, 240, "middle", bold=True)
+    yield text(
+        "Join the grounds. Never join this + to the board.", 14, 266, size=12, fill="#b3261e"
+    )
