@@ -1,6 +1,7 @@
 """Pins, stamped edges and PWM, behind one interface. No game words live here."""
 
 from hw.interface import (
+    AdvisingBackend,
     Backend,
     Complete,
     Edge,
@@ -10,9 +11,11 @@ from hw.interface import (
     HardwareError,
     Line,
     Lost,
+    Missed,
     Options,
     PinPlan,
     Presence,
+    TimelyBackend,
     Timing,
 )
 from hw.registry import (
@@ -27,6 +30,7 @@ from hw.registry import (
 __all__ = [
     "BACKEND_NAMES",
     "REAL_BACKEND_NAMES",
+    "AdvisingBackend",
     "Backend",
     "Choice",
     "Complete",
@@ -37,9 +41,11 @@ __all__ = [
     "HardwareError",
     "Line",
     "Lost",
+    "Missed",
     "Options",
     "PinPlan",
     "Presence",
+    "TimelyBackend",
     "Timing",
     "choose_backend",
     "create_backend",

@@ -16,6 +16,7 @@ from hw.interface import (
     Fault,
     HardwareError,
     Lost,
+    Missed,
     Options,
     PinPlan,
     Presence,
@@ -77,6 +78,12 @@ class MockBackend:
 
     def pwm(self, pin: int, period_us: int, high_us: int) -> None:
         self._output(Output(pin, self.now_us(), high_us > 0, period_us, high_us))
+
+    def pwm_by(self, pin: int, period_us: int, high_us: int, deadline_us: int) -> None:
+        if self.now_us() > deadline_us:
+            self._send(Missed(pin), self.now_us())
+        else:
+            self.pwm(pin, period_us, high_us)
 
     def sync(self, up_to_us: int) -> None:
         self._wanted_us = up_to_us

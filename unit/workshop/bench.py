@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
-from hw import Backend, Complete, Edge, Event, Lost, PinPlan
+from hw import Backend, Complete, Edge, Event, Fault, Lost, PinPlan
 from unit.config.model import Launcher as LauncherConfig
 from unit.launcher import Launcher
 from unit.protocol import UnitError
@@ -92,7 +92,7 @@ class Bench:
             self._complete.set()
         elif isinstance(event, Lost):
             self.lost = event.reason
-        else:
+        elif isinstance(event, Fault):
             self._stop(event.reason)
 
     def _stop(self, reason: str) -> None:
