@@ -7,6 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from engine.present import card_count, card_name
 from engine.rules import (
     CallUno,
     Card,
@@ -21,7 +22,6 @@ from engine.rules import (
     RoundView,
 )
 from engine.table import Table
-from engine.table._story import card_name, cards_text
 
 _STEPS = {"left": -1, "right": 1}
 
@@ -178,8 +178,8 @@ class Controls:
             self._offer("Against whom?", rivals)
         else:
             counts = range(1, self.view.rules.wild_showdown_max + 1)
-            label = cards_text if len(counts) <= 5 else str
-            self._offer("For how many?", {label(n): replace(play, count=n) for n in counts})
+            label = card_count if len(counts) <= 5 else str
+            self._offer("For how many?", {str(label(n)): replace(play, count=n) for n in counts})
 
     def _offer(self, text: str, plays: dict[str, Play]) -> None:
         options = _numbered({label: partial(self._play, play) for label, play in plays.items()})

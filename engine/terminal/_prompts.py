@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
+from engine.present import card_count, card_name
 from engine.rules import Phase
-from engine.table._story import card_name, cards_text
 from engine.terminal import _palette as palette
 from engine.terminal._controls import Controls, Question
 
@@ -40,7 +40,7 @@ def turn_text(controls: Controls) -> str:
         ways = ["D draws them"]
         ways += ["Enter stacks a card"] if game.playable else []
         ways += ["X challenges"] if game.can_challenge else []
-        return f"{name}, you owe {cards_text(game.penalty)}. {', '.join(ways)}."
+        return f"{name}, you owe {card_count(game.penalty)}. {', '.join(ways)}."
     if not game.playable:
         return f"Your turn, {name}. Nothing fits: D draws."
     return f"Your turn, {name}. Play a card marked ▲, or draw."

@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
+from engine.present import card_count, duel_line
 from engine.table import Duel, Pending, TableView
-from engine.table._story import cards_text, duel_text
 from engine.terminal import _palette as palette
 from engine.terminal._panels import centered, fitted
 from unit import Side, State, Status
@@ -27,7 +27,7 @@ def unit_panel(
     )
     return centered(
         [
-            Text(f"★ SHOWDOWN for {cards_text(shown.cards or 0)} ★", f"bold {palette.GOLD}"),
+            Text(f"★ SHOWDOWN for {card_count(shown.cards or 0)} ★", f"bold {palette.GOLD}"),
             Text(played[-1] if played else "", palette.FAINT),
             Text(),
             *(Text().join(row) for row in zip(*columns, strict=True)),
@@ -49,8 +49,8 @@ def instruction(view: TableView, shown: Pending | Duel, status: Status | None) -
     names = [player.name for player in view.players]
     if isinstance(shown, Duel):
         assert shown.loser is not None
-        takes = f"{names[shown.loser]} takes {cards_text(shown.cards or 0)}."
-        return f"{duel_text(shown, names)} {takes}"
+        takes = f"{names[shown.loser]} takes {card_count(shown.cards or 0)}."
+        return f"{duel_line(shown, names)} {takes}"
     if status is None or status.duel != shown.duel_id:
         return "Waiting for the unit…"
     people = [side for side, seat in shown.seats.items() if not view.players[seat].bot]
@@ -64,13 +64,13 @@ def instruction(view: TableView, shown: Pending | Duel, status: Status | None) -
         return ""
     if status.starting:
         return "Let go of the paddles!" if status.held else "Get ready…"
-    again = f"{duel_text(view.duels[-1], names)} " if shown.last else ""
+    again = f"{duel_line(view.duels[-1], names)} " if shown.last else ""
     if status.backend == "mock":
         hits = ", ".join(f"{names[shown.seats[s]]} hits {PADDLE_KEYS[s].upper()}" for s in people)
         return f"{again}Press Space for the countdown. At GO, {hits}."
     takes = ", ".join(f"{names[shown.seats[side]]} takes the {side} paddle" for side in people)
     loads = view.launcher and status.has_launcher
-    load = f"Load {cards_text(shown.cards or 0)}, then press" if loads else "Press"
+    load = f"Load {card_count(shown.cards or 0)}, then press" if loads else "Press"
     return f"{again}{takes}. {load} the timer button."
 
 

@@ -1,0 +1,42 @@
+"""What players are shown, for the page and the terminal alike.
+
+One follower keeps up with the unit, functions turn state into messages, and a catalogue for each
+language turns messages into sentences. Shared by the front ends. Not part of the public API.
+"""
+
+from engine.present._duels import DuelStory, duel_line, duel_story, milliseconds, report_story
+from engine.present._follower import UnitFollower
+from engine.present._game import (
+    card_count,
+    card_name,
+    color_name,
+    event_line,
+    rules_in_force,
+    symbols_shorthand,
+)
+from engine.present._language import ENGLISH, Language, choose_language, language_names
+from engine.present._unit import caption, under_way, unit_notice, unit_trouble, unit_warnings
+
+__all__ = [
+    "ENGLISH",
+    "DuelStory",
+    "Language",
+    "UnitFollower",
+    "caption",
+    "card_count",
+    "card_name",
+    "choose_language",
+    "color_name",
+    "duel_line",
+    "duel_story",
+    "event_line",
+    "language_names",
+    "milliseconds",
+    "report_story",
+    "rules_in_force",
+    "symbols_shorthand",
+    "under_way",
+    "unit_notice",
+    "unit_trouble",
+    "unit_warnings",
+]

@@ -1,0 +1,142 @@
+"""A finished duel as messages: who won, in what times, and what else the table should know."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from engine.messages import Message, say
+from engine.present._unit import flag_remark, undecided, void_reason
+from unit import Outcome, Report, Side
+
+# Closer than this, whole milliseconds would hide who was first, or by how much.
+_CLOSE_US = 2000
+_SIDES = {Side.LEFT: say("Left"), Side.RIGHT: say("Right")}
+_Names = dict[Side, str | Message]
+
+
+class Fought(Protocol):
+    """A duel on a score sheet."""
+
+    @property
+    def seats(self) -> Mapping[Side, int]: ...
+    @property
+    def report(self) -> Report | None: ...
+    @property
+    def losing_side(self) -> Side | None: ...
+    @property
+    def by_hand(self) -> bool: ...
+
+
+class DuelStory(Struct, frozen=True):
+    """All the words of one duel's result."""
+
+    headline: Message
+    # A player's name, or "Left" and "Right" while nobody has been credited.
+    names: _Names
+    # Empty if the unit timed nothing.
+    times: dict[Side, Message]
+    remarks: tuple[Message, ...]
+
+
+def duel_story(duel: Fought, names: Sequence[str]) -> DuelStory:
+    return _story(duel.report, duel.losing_side, duel.by_hand, _names(duel, names))
+
+
+def report_story(report: Report) -> DuelStory:
+    """For a duel outside any match."""
+    return _story(report, report.loser, False, dict(_SIDES))
+
+
+def duel_line(duel: Fought, names: Sequence[str]) -> Message:
+    """The duel in one line, for the log."""
+    report, side, who = duel.report, duel.losing_side, _names(duel, names)
+    if side is None:
+        assert report is not None
+        if report.outcome is Outcome.VOID:
+            return say("The duel is void. {why}", why=void_reason(report))
+        return undecided(report)
+    winner, loser = who[side.other], who[side]
+    if report is None or duel.by_hand:
+        return say("The table says that {winner} beats {loser}.", winner=winner, loser=loser)
+    if report.outcome is Outcome.FALSE_START:
+        return _headline(report, side, False, who)
+    fast, slow = _time(report, side.other), _time(report, side)
+    values = {"winner": winner, "loser": loser, "fast": fast, "slow": slow}
+    if report.handicap_us.get(side.other):
+        return say("{winner} ({fast}) beats {loser} ({slow}), with a head start.", **values)
+    return say("{winner} ({fast}) beats {loser} ({slow}).", **values)
+
+
+def milliseconds(us: int, *, exact: bool = False) -> Message:
+    return say("{time} ms", time=f"{us / 1000:.3f}" if exact else _shown_us(us, exact) // 1000)
+
+
+def _shown_us(us: int, exact: bool) -> int:
+    return us if exact else (us + 500) // 1000 * 1000
+
+
+def _is_close(report: Report) -> bool:
+    """By the margin, or by the bare times, which a head start sets apart from it."""
+    left, right = (report.reaction_us[side] for side in Side)
+    gaps = [report.margin_us, None if left is None or right is None else abs(left - right)]
+    return any(gap is not None and gap < _CLOSE_US for gap in gaps)
+
+
+def _names(duel: Fought, names: Sequence[str]) -> _Names:
+    return {side: names[duel.seats[side]] if duel.seats else _SIDES[side] for side in Side}
+
+
+def _story(report: Report | None, loser: Side | None, by_hand: bool, who: _Names) -> DuelStory:
+    headline = _headline(report, loser, by_hand, who)
+    if report is None:
+        return DuelStory(headline, who, {}, (say("Entered by hand."),))
+    timed = report.outcome is not Outcome.VOID
+    times = {side: _time(report, side) for side in Side if timed}
+    counted = [say("Settled by counting the cards.")] if by_hand else []
+    return DuelStory(headline, who, times, (*_remarks(report, who), *counted))
+
+
+def _headline(report: Report | None, side: Side | None, by_hand: bool, who: _Names) -> Message:
+    if side is None:
+        assert report is not None
+        return undecided(report)
+    winner, loser = who[side.other], who[side]
+    if report and not by_hand and report.outcome is Outcome.FALSE_START:
+        return say("False start by {loser}! {winner} wins.", winner=winner, loser=loser)
+    return say("{winner} beats {loser}!", winner=winner, loser=loser)
+
+
+def _time(report: Report, side: Side) -> Message:
+    us = report.reaction_us[side]
+    early = report.outcome is Outcome.FALSE_START and report.loser is side
+    if us is None:
+        # A countdown that was cut short has no go to measure from.
+        return say("before go") if early else say("no press")
+    time = milliseconds(abs(us), exact=_is_close(report))
+    if us < 0:
+        return say("{time} before go", time=time)
+    return say("{time} (too soon)", time=time) if early else time
+
+
+def _remarks(report: Report, who: _Names) -> list[Message]:
+    remarks = []
+    left, right = (report.reaction_us[side] for side in Side)
+    if report.outcome is Outcome.WIN and left is not None and right is not None:
+        # From the times as they are shown, so that whoever checks the sum agrees.
+        exact, helps = _is_close(report), report.handicap_us
+        lead = helps.get(Side.LEFT, 0) - helps.get(Side.RIGHT, 0)
+        margin_us = abs(_shown_us(left, exact) - _shown_us(right, exact) - lead)
+        remarks.append(say("Margin: {time}.", time=milliseconds(margin_us, exact=exact)))
+    elif report.outcome is Outcome.TIE:
+        limit = milliseconds(report.tie_us, exact=True)
+        remarks.append(say("Closer than the unit can tell: {time}.", time=limit))
+    elif report.outcome is Outcome.VOID:
+        remarks.append(void_reason(report))
+    if report.outcome is not Outcome.FALSE_START:
+        remarks += [
+            say("{name} had a {time} head start.", name=who[side], time=milliseconds(us))
+            for side in Side
+            if (us := report.handicap_us.get(side))
+        ]
+    return [*remarks, *map(flag_remark, report.flags)]
