@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from tests.unit.process import cli
 from unit import UnitError
+from unit.config.check import check_config_text, config_warnings
 from unit.config.load import load_config, parse_config
 from unit.config.model import Config
 
@@ -121,3 +122,39 @@ def test_the_manual_lists_every_key():
     manual = (ROOT / "docs/config.md").read_text()
 
     assert [key for key in SETTINGS if f"`{key.partition('.')[2]}`" not in manual] == []
+
+
+@pytest.mark.parametrize("saved", [b"", b"\xef\xbb\xbf", b"\r\n \r\n", b"# servo = 12\n"])
+def test_an_empty_config_opens_and_is_called_empty(tmp_path, saved):
+    path = tmp_path / "unit.toml"
+    path.write_bytes(saved)
+    result = cli("config", "check", path)
+
+    assert load_config(path) == Config()
+    assert (result.exit_code, "fine" in result.output) == (0, False)
+    assert f"{path}: the file is empty" in result.stderr
+    assert "default pins and servo limits" in config_warnings(path)[0]
+
+
+def test_init_fills_a_file_of_no_bytes_and_so_ends_the_warning(tmp_path):
+    path = tmp_path / "unit.toml"
+    path.touch()
+
+    assert cli("config", "init", path).exit_code == 0
+    assert config_warnings(path) == config_warnings(None) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "error"),
+    [
+        ("[Launcher]\nHold-MS = 5000", "launcher.hold_ms", True),
+        ("launcher.left_us = 900", "launcher.left_us", True),
+        ("pins.right_paddle = 23", "pins.right_paddle", True),
+        ("pins.servo = 16", "pins.servo", True),
+        ("pins.go_light = 4", "pins.go_light", False),
+        ("hardware.pwm = 'software'", "hardware.pwm", False),
+        ("[pins", "", True),
+    ],
+)
+def test_each_finding_names_the_key_that_it_is_about(text, key, error):
+    assert [(found.key, found.error) for found in check_config_text(text)] == [(key, error)]

@@ -253,3 +253,8 @@ def test_json_and_exit_status(machine, backend, status):
     assert result.exit_code == status
     assert [bool(check["fix"]) for check in checks if check["ok"] is False] == [True] * status
     assert all(check["name"] for check in checks)
+
+
+async def test_an_empty_config_is_not_called_ok(doctor):
+    check = (await doctor("", backend_name="mock"))["config"]
+    assert (check.status, "is empty" in check.detail) == ("note", True)

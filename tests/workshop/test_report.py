@@ -94,3 +94,13 @@ async def test_a_running_daemons_trace_can_be_cut_out_and_judged(machine):
 
     assert judge(parse_trace(found["trace first"], "report")).winner is Side.RIGHT
     assert '"launches": 1' in found["status"]
+
+
+async def test_a_working_mock_daemon_fails_nothing_whatever_auto_would_choose(machine):
+    config = machine.write("unit.toml", 'backend = "auto"')
+    async with mock_daemon() as client:
+        examination = await examine(machine.host, config, socket_path=client.socket_path)
+        doctor = sections(await report_text(machine.host, examination, None))["doctor"]
+
+    assert "FAIL" not in doctor
+    assert " --   backend: mock is in use" in doctor

@@ -3,11 +3,12 @@ from pathlib import Path
 import click
 
 from unit.cli._common import file_argument
-from unit.config.load import ConfigError, load_config
-from unit.config.review import review_wiring
+from unit.config.check import check_config_text
+from unit.config.load import ConfigError, read_config
 from unit.config.template import default_config_text
 from unit.protocol import UnitError
 from unit.support import paths
+from unit.support.files import write_atomically
 
 
 @click.group()
@@ -20,13 +21,11 @@ def config() -> None:
 def init(file: Path) -> None:
     """Write a commented config that holds the defaults."""
     try:
+        # A file of no bytes holds nothing to lose.
+        if file.exists() and file.stat().st_size:
+            raise UnitError(f"{file} exists, and is left as it is. Name a new file.")
         file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("x", encoding="utf-8") as new:
-            new.write(default_config_text())
-    except FileExistsError as error:
-        raise UnitError(
-            f"{error.filename} exists, and is left as it is. Name a new file."
-        ) from None
+        write_atomically(file, default_config_text())
     except OSError as error:
         raise UnitError(f"{file}: cannot be written ({error.strerror}). Name another.") from None
     click.echo(f"Wrote {file}. See its wiring with: showdown-unit wiring --config {file}")
@@ -39,10 +38,10 @@ def check(file: Path | None) -> None:
     file = file or paths.default_config()
     if file is None:
         raise click.UsageError("Name the file to check.")
-    findings = review_wiring(load_config(file))
+    findings = check_config_text(read_config(file))
     for finding in findings:
         if not finding.error:
             click.echo(f"Warning: {file}: {finding.message}", err=True)
-    if errors := [finding.message for finding in findings if finding.error]:
+    if errors := [finding for finding in findings if finding.error]:
         raise ConfigError(file, errors)
     click.echo(f"{file} is {'usable, with the warnings above' if findings else 'fine'}.")

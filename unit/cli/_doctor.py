@@ -5,15 +5,22 @@ from pathlib import Path
 
 import click
 
-from unit.cli._common import json_option, state_dir_option
+from unit.cli._common import (
+    backend_option,
+    config_option,
+    json_option,
+    socket_option,
+    state_dir_option,
+)
 from unit.cli._terminal import checks_json, say, show_check
 from unit.workshop.doctor.examine import examine
 from unit.workshop.doctor.host import Host
-from unit.workshop.session import session_options
 
 
 @click.command("doctor")
-@session_options
+@config_option
+@backend_option
+@socket_option
 @state_dir_option
 @json_option
 def command(

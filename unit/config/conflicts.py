@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from unit.config.finding import Finding
 from unit.config.header import arduino_name, gpio_name
 from unit.config.model import Config, Launcher, Part, Pins
 
@@ -9,7 +10,7 @@ from unit.config.model import Config, Launcher, Part, Pins
 _PLAIN_GPIOS = (16, 17, 20, 21, 22, 23, 24, 25, 26, 27)
 
 
-def find_conflicts(config: Config) -> list[str]:
+def find_conflicts(config: Config) -> list[Finding]:
     problems = [
         *_wiring(config, "pins", config.pins),
         *_wiring(config, "arduino_pins", config.arduino_pins),
@@ -17,12 +18,14 @@ def find_conflicts(config: Config) -> list[str]:
     ]
     inverted = config.hardware.inverted
     if "servo" in inverted or ("buzzer" in inverted and config.buzzer.kind == "passive"):
-        problems.append(
+        message = (
             "hardware.inverted cannot hold the servo or a passive buzzer: pulses always rest low. "
             "Remove it from the list."
         )
+        problems.append(Finding("hardware.inverted", message))
     if config.referee.min_reaction_ms >= config.referee.timeout_ms:
-        problems.append("referee.min_reaction_ms leaves no time to press. Raise timeout_ms.")
+        message = "referee.min_reaction_ms leaves no time to press. Raise timeout_ms."
+        problems.append(Finding("referee.min_reaction_ms", message))
     return problems
 
 
@@ -31,7 +34,7 @@ def free_gpios(pins: Pins) -> str:
     return "GPIO " + ", ".join(str(gpio) for gpio in _PLAIN_GPIOS if gpio not in used)
 
 
-def _wiring(config: Config, section: str, pins: Pins) -> Iterator[str]:
+def _wiring(config: Config, section: str, pins: Pins) -> Iterator[Finding]:
     fitted = pins.fitted()
     if section == "pins":
         name, free = gpio_name, free_gpios(pins)
@@ -41,26 +44,30 @@ def _wiring(config: Config, section: str, pins: Pins) -> Iterator[str]:
     owners: dict[int, Part] = {}
     for part, pin in fitted.items():
         if (owner := owners.setdefault(pin, part)) != part:
-            yield (
+            yield Finding(
+                f"{section}.{part}",
                 f"{section}.{owner} and {section}.{part} are both on {name(pin)}. "
-                f"Move one of them. Free: {free}."
+                f"Move one of them. Free: {free}.",
             )
     if pins.go_light is None and (pins.buzzer is None or config.buzzer.quiet):
-        yield (
+        yield Finding(
+            f"{section}.go_light",
             f"{section}.go_light is none and the buzzer is absent or quiet, so nothing says go. "
-            "Fit one of them, or set buzzer.quiet = false."
+            "Fit one of them, or set buzzer.quiet = false.",
         )
 
 
-def _launcher(launcher: Launcher) -> Iterator[str]:
+def _launcher(launcher: Launcher) -> Iterator[Finding]:
     for key in ("rest_us", "left_us", "right_us"):
         if not launcher.min_us <= (pulse := getattr(launcher, key)) <= launcher.max_us:
-            yield (
+            yield Finding(
+                f"launcher.{key}",
                 f"launcher.{key} = {pulse}, outside the travel limits of {launcher.min_us} "
-                f"to {launcher.max_us}. Change it, or launcher.min_us and launcher.max_us."
+                f"to {launcher.max_us}. Change it, or launcher.min_us and launcher.max_us.",
             )
     if (launcher.left_us - launcher.rest_us) * (launcher.right_us - launcher.rest_us) >= 0:
-        yield (
+        yield Finding(
+            "launcher.rest_us",
             "launcher.left_us and launcher.right_us must lie on either side of launcher.rest_us. "
-            "Set them with: showdown-unit calibrate"
+            "Set them with: showdown-unit calibrate",
         )

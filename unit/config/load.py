@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta, Struct, structs
 
 from unit.config.conflicts import find_conflicts
+from unit.config.finding import Finding
 from unit.config.header import parse_arduino_pin, parse_gpio
 from unit.config.model import BUTTONS, FORMAT_VERSION, Config
 from unit.protocol import UnitError
@@ -20,18 +21,24 @@ _PIN_PARSERS = {"pins": parse_gpio, "arduino_pins": parse_arduino_pin}
 
 
 class ConfigError(UnitError):
-    def __init__(self, source: object, problems: Iterable[str]) -> None:
-        self.problems = [f"{source}: {problem}" for problem in problems]
+    """A config that cannot be used, with everything that is wrong with it."""
+
+    def __init__(self, source: object, findings: Iterable[Finding]) -> None:
+        self.findings = list(findings)
+        self.problems = [f"{source}: {finding.message}" for finding in self.findings]
         super().__init__("\n".join(self.problems))
 
 
 def load_config(path: Path | None) -> Config:
     """With no path, the defaults."""
-    if path is None:
-        return Config()
+    return Config() if path is None else parse_config(read_config(path), str(path))
+
+
+def read_config(path: Path) -> str:
     if _is_missing(path):
-        raise ConfigError(path, [f"no such file. Make one: showdown-unit config init {path}"])
-    return parse_config(read_text(path, MAX_CONFIG_BYTES), str(path))
+        cure = f"Make one: showdown-unit config init {path}"
+        raise ConfigError(path, [Finding("", f"no such file. {cure}")])
+    return read_text(path, MAX_CONFIG_BYTES)
 
 
 def _is_missing(path: Path) -> bool:
@@ -46,8 +53,9 @@ def parse_config(text: str, source: str = "config") -> Config:
     for key in [key for key in table if key.lower() == "version"]:
         if (version := table.pop(key)) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
             cure = f"this release reads version {FORMAT_VERSION}. Upgrade showdown-unit."
-            raise ConfigError(source, [f"version = {quoted(version)}, but {cure}"])
-    problems: list[str] = []
+            message = f"version = {quoted(version)}, but {cure}"
+            raise ConfigError(source, [Finding("version", message)])
+    problems: list[Finding] = []
     config: Config = _merge(Config(), table, "", problems)
     # A refused value leaves its default behind, which may clash with nothing that was written.
     if problems := problems or find_conflicts(config):
@@ -65,29 +73,30 @@ def _parse_toml(text: str, source: str) -> dict[str, Any]:
         line = text.split("\n")[int(place[1]) - 1]
         cause = f"{cause}: {quoted(line.strip())}"
     cure = 'Write key = value, each key once, text in straight "quotes", and comments after #.'
-    raise ConfigError(source, [f"not valid TOML: {cause}. {cure}"])
+    raise ConfigError(source, [Finding("", f"not valid TOML: {cause}. {cure}")])
 
 
-def _merge(defaults: Any, table: dict[str, Any], section: str, problems: list[str]) -> Any:
+def _merge(defaults: Any, table: dict[str, Any], section: str, problems: list[Finding]) -> Any:
     types = {field.name: field.type for field in structs.fields(defaults)}
     changes: dict[str, Any] = {}
     for written, value in table.items():
         key = written.strip().lower().replace("-", "_")
         place = f"{section}.{key}" if section else key
         if key not in types:
-            problems.append(_unknown_key(place))
+            problems.append(Finding(place, _unknown_key(place)))
         elif key in changes:
-            problems.append(f"{place} is set twice. Remove one.")
+            problems.append(Finding(place, f"{place} is set twice. Remove one."))
         elif isinstance(inner := getattr(defaults, key), Struct):
             if isinstance(value, dict):
                 changes[key] = _merge(inner, value, key, problems)
             else:
-                problems.append(f"{place} is a section. Write [{place}], with its keys below.")
+                cure = f"Write [{place}], with its keys below."
+                problems.append(Finding(place, f"{place} is a section. {cure}"))
         else:
             try:
                 changes[key] = _parse_value(section, key, value, types[key])
             except ValueError as error:
-                problems.append(f"{place} = {quoted(value)}, but {error}")
+                problems.append(Finding(place, f"{place} = {quoted(value)}, but {error}"))
     return structs.replace(defaults, **changes)
 
 

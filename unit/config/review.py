@@ -1,10 +1,10 @@
 """What a valid config may still get wrong about the board. `config check` reports these."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from hw.backends.serial.pins import problems as arduino_problems
 from unit.config.conflicts import free_gpios
+from unit.config.finding import Finding
 from unit.config.header import gpio_name
 from unit.config.model import BUTTONS, Config, Part
 
@@ -14,16 +14,11 @@ _PULLED_UP_AT_BOOT = range(9)
 _RESERVED = {0: "a HAT's ID", 1: "a HAT's ID", 14: "the serial console", 15: "the serial console"}
 
 
-class Finding(NamedTuple):
-    error: bool
-    message: str
-
-
 def review_wiring(config: Config) -> list[Finding]:
     findings = [] if config.backend == "serial" else [*_pwm(config), *_boot_levels(config)]
     unused = config.backend not in ("serial", "auto")
     for problem in arduino_problems(config.plan("serial")):
-        findings.append(Finding(not unused, f"arduino_pins: {problem}"))
+        findings.append(Finding("arduino_pins", f"arduino_pins: {problem}", error=not unused))
     return findings
 
 
@@ -34,9 +29,10 @@ def _pwm(config: Config) -> Iterator[Finding]:
     if config.hardware.pwm == "software":
         if plan.servo is not None:
             yield Finding(
-                False,
+                "hardware.pwm",
                 'hardware.pwm = "software" makes the servo jitter when the Pi is busy. '
                 'Prefer "hardware", with the servo on GPIO 12.',
+                error=False,
             )
         return
     pulsed = {"servo": plan.servo, "buzzer": plan.tone}
@@ -44,16 +40,17 @@ def _pwm(config: Config) -> Iterator[Finding]:
         if pin is not None and pin not in _PWM_CHANNELS:
             other = 'backend = "pigpio"' if part == "servo" else 'buzzer.kind = "active"'
             yield Finding(
-                True,
+                f"pins.{part}",
                 f"pins.{part} is on {gpio_name(pin)}, which has no hardware PWM. Move it to "
                 f'GPIO 12, 13, 18 or 19, or set hardware.pwm = "software" or {other}.',
             )
     channels = [_PWM_CHANNELS[pin] for pin in plan.pwm_pins if pin in _PWM_CHANNELS]
     if len(set(channels)) < len(channels):
         yield Finding(
-            False,
+            "pins.buzzer",
             f"pins.servo and pins.buzzer (GPIO {plan.servo} and {plan.tone}) share one PWM "
             "channel on every Pi but the 5. Put the servo on GPIO 12 and the buzzer on GPIO 13.",
+            error=False,
         )
 
 
@@ -65,6 +62,7 @@ def _boot_levels(config: Config) -> Iterator[Finding]:
         is_load = part not in BUTTONS and part not in config.hardware.inverted
         if is_load and pin in _PULLED_UP_AT_BOOT:
             cause = "which is pulled up at boot, so the part may be on until the daemon starts"
-            yield Finding(False, f"{place}, {cause}. {move}")
+            yield Finding(f"pins.{part}", f"{place}, {cause}. {move}", error=False)
         elif pin in _RESERVED:
-            yield Finding(False, f"{place}, which may be in use for {_RESERVED[pin]}. {move}")
+            cause = f"which may be in use for {_RESERVED[pin]}"
+            yield Finding(f"pins.{part}", f"{place}, {cause}. {move}", error=False)

@@ -13,20 +13,21 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-import click
 import msgspec
 
 from hw.backends.board import pi_model
 from unit import UnitError
-from unit.cli._terminal import check_text, plain
 from unit.config.load import MAX_CONFIG_BYTES
 from unit.support.files import read_text
 from unit.support.paths import default_state_dir
+from unit.workshop.check import Check
 from unit.workshop.daemon import Daemon
 from unit.workshop.doctor.examine import Examination
 from unit.workshop.doctor.host import Host, output_of
+from unit.workshop.plain_text import plain
 
 FORMAT_VERSION = 1
+_MARKS = {"ok": " ok ", "fail": "FAIL", "note": " -- "}
 _TRACES = 10
 _LOG_LINES = 200
 _MAX_TRACE_BYTES = 256 * 1024
@@ -49,7 +50,7 @@ async def report_text(host: Host, examination: Examination, state_dir: Path | No
     status = json.dumps(msgspec.to_builtins(daemon.status), indent=1) if daemon else None
     sections = {
         "versions": "\n".join(_versions(host)),
-        "doctor": "\n".join(click.unstyle(check_text(check)) for check in examination.checks),
+        "doctor": "\n".join(map(_check_text, examination.checks)),
         "status": status or "No daemon answers.",
         "config, without its comments": _config(examination.config_path),
         "boot config, the lines about pins": _boot_config(host),
@@ -62,6 +63,13 @@ async def report_text(host: Host, examination: Examination, state_dir: Path | No
     return f"Showdown Unit report, version {FORMAT_VERSION}\n" + _SECRET.sub(
         r"\1(removed)", plain(body)
     )
+
+
+def _check_text(check: Check) -> str:
+    text = f"{_MARKS[check.status]}  {check.name}: {check.detail}"
+    if check.fix:
+        text += f"\n{check.fix}" if check.ok else f"\nFix: {check.fix}"
+    return text.replace("\n", "\n      ")
 
 
 def _versions(host: Host) -> Iterator[str]:

@@ -1,11 +1,13 @@
 """Everything that can be checked without moving or claiming anything."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct, structs
 
 from unit import State, UnitError
+from unit.config.check import config_warnings
 from unit.config.load import load_config
 from unit.config.model import Config
 from unit.config.review import review_wiring
@@ -48,13 +50,16 @@ async def examine(
     try:
         config = load_config(path)
         config_check = passed("config", f"{path or 'No file: the defaults'}.")
+        if warnings := config_warnings(path):
+            config_check = noted("config", " ".join(warnings))
     except UnitError as error:
         config = Config()
         fix = "Correct it as the message says. The checks below assume the defaults."
         config_check = failed("config", str(error), fix)
 
     wanted = backend_name or config.backend
-    if daemon is not None and config_path is None and backend_name is None:
+    # The daemon's own --backend outranks its config, and it has already settled what auto means.
+    if daemon and not backend_name and (wanted == "auto" or _runs_on(daemon, path)):
         wanted = daemon.status.backend
     survey = survey_backends(host, config, wanted)
     backend = backend_in_use(wanted, survey)
@@ -70,9 +75,14 @@ async def examine(
         check_exposure(host, backend == "pigpio"),
         check_storage(state_dir or default_state_dir()),
         *check_services(host),
-        *daemon_checks,
+        *(check for check in daemon_checks if check.detail != config_check.detail),
     ]
     return Examination(checks, path, daemon)
+
+
+def _runs_on(daemon: Daemon, path: Path | None) -> bool:
+    theirs = config_in_use(None, daemon)
+    return (theirs and os.path.realpath(theirs)) == (path and os.path.realpath(path))
 
 
 def _review(layout: Layout) -> Iterator[Check]:

@@ -47,7 +47,10 @@ def wiring_svg(layout: Layout) -> str:
         wire(f"M28 {bottom}v4"),
         symbol("ground", 28, bottom + 4, 90),
         text(
-            "is the ground rail. An LED's long leg is at its triangle's flat side.", 46, bottom + 20
+            "is the ground rail. An LED's long leg is +. Its short leg, by the flat on its rim, "
+            "is the symbol's bar.",
+            46,
+            bottom + 20,
         ),
     ]
     panels = [

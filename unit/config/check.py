@@ -1,0 +1,39 @@
+"""`config check`: everything that can be said about a config, as values."""
+
+from pathlib import Path
+
+from unit.config.finding import Finding
+from unit.config.load import MAX_CONFIG_BYTES, ConfigError, parse_config
+from unit.config.review import review_wiring
+from unit.protocol import UnitError
+from unit.support.files import read_text
+
+
+def check_config_text(text: str) -> list[Finding]:
+    try:
+        config = parse_config(text)
+    except ConfigError as error:
+        return error.findings
+    return [*_emptiness(text), *review_wiring(config)]
+
+
+def config_warnings(path: Path | None) -> list[str]:
+    """What a daemon must say for as long as it runs on this file."""
+    try:
+        text = None if path is None else read_text(path, MAX_CONFIG_BYTES)
+    except UnitError:
+        # Loading it fails too, and says why.
+        return []
+    return [] if text is None else [f"{path}: {found.message}" for found in _emptiness(text)]
+
+
+def _emptiness(text: str) -> list[Finding]:
+    if any(line.partition("#")[0].strip() for line in text.split("\n")):
+        return []
+    cause = " but for comments" if text.strip() else ", as a power cut can leave it"
+    message = (
+        f"the file is empty{cause}, so the unit runs on the default pins and servo limits. "
+        "Put back a copy of it, or start again with showdown-unit config init and then "
+        "showdown-unit calibrate."
+    )
+    return [Finding("", message, error=False)]
