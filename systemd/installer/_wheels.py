@@ -1,7 +1,11 @@
-"""A folder that holds everything needed to install with no network."""
+"""The libraries' wheels: which systems have them, and a folder of them for use with no network."""
 
+import platform
+import struct
 import sys
 import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from installer._host import Host, InstallError, say
@@ -12,7 +16,36 @@ PIP = ("-I", "-m", "pip", "--quiet", "--disable-pip-version-check", "--no-cache-
 _PROGRAM = "showdown_unit-*.whl"
 # Bookworm has Python 3.11 and glibc 2.36; trixie has Python 3.13.
 _PI_PYTHONS = ("3.11", "3.13")
-_PI_PLATFORMS = ("manylinux2014_aarch64", *(f"manylinux_2_{n}_aarch64" for n in range(17, 37)))
+_MANYLINUX = ("manylinux2014", *(f"manylinux_2_{minor}" for minor in range(17, 37)))
+
+
+@contextmanager
+def naming_the_cause(*, offline: bool) -> Iterator[None]:
+    """Goes around pip's install, whose own errors do not tell a wrong system from a bad network."""
+    if cause := _32_bit_system():
+        say(f"{cause} Trying it all the same.")
+    try:
+        yield
+    except InstallError as error:
+        if cause:
+            cure = "Put the 64-bit Raspberry Pi OS on the card. It needs a Pi 3, Zero 2 W or later."
+            raise InstallError(f"{error}\n{cause} {cure}") from None
+        if offline:
+            raise
+        cure = "Check the network and the Pi's clock. With no network, use --wheels."
+        raise InstallError(f"{error}\n{cure}") from None
+
+
+def _32_bit_system() -> str | None:
+    # Python's own word size chooses the wheels. On a Pi 4 or 5, the 32-bit Raspberry Pi OS boots a
+    # 64-bit kernel, so the machine's name says nothing.
+    if struct.calcsize("P") == 8:
+        return None
+    kernel = ", although its kernel is 64-bit" if "64" in platform.machine() else ""
+    return (
+        f"This is a 32-bit system{kernel}. That is not supported, because PyPI lacks 32-bit wheels "
+        "of the libraries."
+    )
 
 
 def program_wheel(folder: Path) -> Path:
@@ -25,7 +58,9 @@ def program_wheel(folder: Path) -> Path:
     return found[0]
 
 
-def download(host: Host, folder: Path) -> None:
+def download(
+    host: Host, folder: Path, *, machine: str = "aarch64", pythons: Sequence[str] = _PI_PYTHONS
+) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise InstallError(f"{folder} is not empty. Name a new folder.")
     say(f"Gathering the program and its libraries for a 64-bit Pi in {folder}")
@@ -34,8 +69,9 @@ def download(host: Host, folder: Path) -> None:
         host.run(sys.executable, "-m", "venv", scratch)
         host.run(python, *PIP, "wheel", "--no-deps", "-w", folder, SOURCE)
         program = next(folder.glob(_PROGRAM), folder / _PROGRAM)
-        for version in _PI_PYTHONS:
-            target = [f"--python-version={version}", *(f"--platform={p}" for p in _PI_PLATFORMS)]
+        platforms = [f"--platform={tag}_{machine}" for tag in _MANYLINUX]
+        for version in pythons:
+            target = [f"--python-version={version}", *platforms]
             wanted = ("--only-binary=:all:", "-c", SOURCE / LOCK, program)
             host.run(python, *PIP, "download", "-d", folder, *target, *wanted)
     host.run("cp", "-R", KIT, SOURCE / LOCK, folder)
