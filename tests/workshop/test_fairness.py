@@ -1,6 +1,7 @@
 import pytest
 from msgspec import structs
 
+from hw import Options, create_backend
 from hw.mock import MockBackend
 from tests.workshop.workshop import DEFAULTS, virtually
 from unit import UnitError
@@ -20,7 +21,7 @@ def test_an_even_board_is_fair_and_only_the_spare_pin_moves():
     unit = MiswiredUnit(DEFAULTS)
     result = measure(unit)
 
-    assert (result.unfair, result.recommended_tie_us) == (0, 20)
+    assert (result.unfair, result.recommended_tie_us) == (0, 100)
     assert min(result.left_first, result.right_first) > 30
     assert {output.pin for output in unit.outputs} == {SPARE}
     assert unit.active == {}
@@ -59,13 +60,19 @@ def test_a_paddle_that_is_held_down_is_named():
 
 
 @pytest.mark.parametrize(
-    ("worst_us", "exact_stamps", "recommended_us"),
-    [(0, True, 10), (-36, True, 80), (258, True, 600), (30, False, 100), (70_000, True, 100_000)],
+    ("worst_us", "own_us", "recommended_us"),
+    [(0, 10, 10), (-36, 10, 80), (258, 100, 600), (30, 10_000, 10_000), (70_000, 10, 100_000)],
 )
-def test_the_recommendation(worst_us, exact_stamps, recommended_us):
-    timing = structs.replace(MockBackend.timing, exact_stamps=exact_stamps)
+def test_the_recommendation(worst_us, own_us, recommended_us):
+    timing = structs.replace(MockBackend.timing, tie_us=own_us)
     trials = [*[Trial(0, 0, 0)] * 999, Trial(worst_us, 0, 0)]
     assert summarise(trials, timing, 100).recommended_tie_us == recommended_us
+
+
+def test_clean_edges_never_narrow_the_kernels_own_window():
+    timing = create_backend("gpiod", Options()).timing
+    result = summarise([Trial(3, 0, 0)] * 1000, timing, timing.tie_us)
+    assert result.settings() == {"referee.tie_us": timing.tie_us}
 
 
 def test_the_spare_pin_is_never_a_parts():

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
+from unit.cli._borrow import borrow_and_say
+from unit.cli._common import session_options
 from unit.cli._terminal import Keyboard, require_terminal, run_stoppable, say
 from unit.protocol import Side, UnitError
-from unit.workshop.bench import Bench
-from unit.workshop.calibrate import POSITIONS, Calibration, Position
+from unit.workshop.calibrate import POSITIONS, Calibration, Position, calibrating
+from unit.workshop.clearance import NotClearedError
 from unit.workshop.maker import Question, Topic
-from unit.workshop.save import require_writable
-from unit.workshop.session import Session, borrow_pins, save_for, session_options
+from unit.workshop.session import Session
 
 _KEYS = """
   1 2 3         choose: left throw, rest, right throw
@@ -32,11 +33,6 @@ _NUDGES = {
     "Down": (Side.LEFT, 50),
     "Up": (Side.RIGHT, 50),
 }
-_HANDS_CLEAR = Question(
-    Topic.HANDS_CLEAR,
-    "The servo moves to rest first. Is every hand and face clear of the tray?",
-    {"y": "yes, move it", "n": "no, leave"},
-)
 _DISCARD = Question(Topic.SAVE, "Leave without saving?", {"y": "yes", "n": "no, go on"})
 
 
@@ -47,43 +43,39 @@ def command(config_path: Path | None, backend: str | None, socket_path: Path | N
     require_terminal("Or set rest_us, left_us and right_us under [launcher] by hand.")
 
     async def run() -> None:
-        async with borrow_pins(config_path, backend, socket_path) as session:
-            layout = session.layout
-            if "servo" not in layout.pins:
-                raise UnitError(f'{layout.section}.servo is "none". Give the servo a pin first.')
-            if session.config_path is not None:
-                require_writable(session.config_path)
+        async with borrow_and_say(config_path, backend, socket_path) as session:
             with Keyboard().listening() as keyboard:
-                if await keyboard.ask(_HANDS_CLEAR) == "y":
-                    await _calibrate(session, keyboard)
+                try:
+                    async with calibrating(session, keyboard) as calibration:
+                        await _follow_keys(session, calibration, keyboard)
+                except NotClearedError as error:
+                    say(str(error))
 
     run_stoppable(run())
 
 
-async def _calibrate(session: Session, keyboard: Keyboard) -> None:
-    config = session.layout.config
-    bench = Bench(session.backend, config.plan(session.layout.backend))
-    async with bench.opened():
-        calibration = await Calibration.begin(bench, config.launcher)
-        click.echo(_KEYS)
-        remark = None
-        while True:
-            _show(calibration, remark)
-            key = await keyboard.next_key()
-            if key not in ("s", "q"):
+async def _follow_keys(session: Session, calibration: Calibration, keyboard: Keyboard) -> None:
+    click.echo(_KEYS)
+    remark = None
+    while True:
+        _show(calibration, remark)
+        key = await keyboard.next_key()
+        if key not in ("s", "q"):
+            try:
                 remark = await _obey(calibration, key)
-                continue
-            click.echo()
-            if key == "s":
-                try:
-                    save_for(session, calibration.settings())
-                    break
-                except UnitError as error:
-                    say(f"{error}\nPut that right and press s again, or press q.")
-            elif calibration.config == config.launcher or await keyboard.ask(_DISCARD) == "y":
-                say("Nothing was saved.")
-                break
-        await calibration.go_to_rest()
+            except NotClearedError as error:
+                remark = str(error)
+            continue
+        click.echo()
+        if key == "s":
+            try:
+                say(session.save(calibration.settings()), err=True)
+                return
+            except UnitError as error:
+                say(f"{error}\nPut that right and press s again, or press q.")
+        elif not calibration.changed or await keyboard.ask(_DISCARD) == "y":
+            say("Nothing was saved.")
+            return
 
 
 async def _obey(calibration: Calibration, key: str) -> str | None:

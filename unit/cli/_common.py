@@ -1,11 +1,15 @@
 """Options and output that the commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 import msgspec
 
 from hw import BACKEND_NAMES
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 _PATH = click.Path(path_type=Path, readable=False)
 
@@ -35,6 +39,10 @@ backend_option = click.option(
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 file_argument = click.argument("file", type=_PATH)
+
+
+def session_options(command: Command) -> Command:
+    return config_option(backend_option(socket_option(command)))
 
 
 def echo_json(value: object) -> None:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from unit.cli._common import json_option
+from unit.cli._borrow import borrow_and_say, miswire_option
+from unit.cli._common import json_option, session_options
 from unit.cli._terminal import (
     Keyboard,
     checks_json,
@@ -17,17 +18,11 @@ from unit.cli._terminal import (
 )
 from unit.workshop.check import Check
 from unit.workshop.maker import Maker, Question, Topic
-from unit.workshop.miswired import Mistake, MiswiredUnit
+from unit.workshop.miswired import Mistake
 from unit.workshop.save import lines_to_add
 from unit.workshop.selftest.rehearsal import Rehearsal
-from unit.workshop.selftest.run import run_selftest
-from unit.workshop.session import (
-    Session,
-    borrow_pins,
-    miswire_option,
-    save_for,
-    session_options,
-)
+from unit.workshop.selftest.run import cures, run_selftest, summary
+from unit.workshop.session import Session
 
 _MISTAKES = [m for m in Mistake if m not in (Mistake.SLOW_INPUT, Mistake.MISSING_JUMPER)]
 
@@ -61,7 +56,7 @@ def command(
         require_terminal("For what needs no person: showdown-unit selftest --auto")
 
     async def run() -> list[Check]:
-        async with borrow_pins(config_path, backend, socket_path, mistakes) as session:
+        async with borrow_and_say(config_path, backend, socket_path, mistakes) as session:
             with nullcontext() if auto else Keyboard().listening() as keyboard:
                 checks = await _test(session, keyboard, servo, as_json)
                 if as_json:
@@ -80,33 +75,43 @@ async def _test(
     session: Session, keyboard: Keyboard | None, servo: bool | None, as_json: bool
 ) -> list[Check]:
     maker: Maker | None = keyboard
-    if keyboard is not None and isinstance(session.backend, MiswiredUnit):
-        maker = Rehearsal(session.backend, keyboard)
+    if keyboard is not None:
+        say("Ctrl-C stops at any time.")
+        if session.pretend_unit is not None:
+            maker = Rehearsal(session.pretend_unit, keyboard)
     if servo is None:
         unattended = session.layout.config.launcher.throw_unattended
         servo = keyboard is not None or unattended or session.layout.backend == "mock"
     show = (lambda check: None) if as_json else show_check
-    return await run_selftest(session.backend, session.layout, maker, move_servo=servo, show=show)
+    return await run_selftest(
+        session.backend,
+        session.layout,
+        maker,
+        move_servo=servo,
+        show=show,
+        clearance=session.clearance(maker),
+    )
 
 
 def _sum_up(checks: Sequence[Check], auto: bool) -> None:
     failures = [check for check in checks if not check.ok]
     click.echo()
-    if not failures:
-        say("Nothing is wrong." if not auto else "Nothing is wrong that shows without a person.")
-        return
-    say(f"{len(failures)} to put right. Switch off before you move a wire, then test again.")
+    say(
+        "Nothing is wrong that shows without a person."
+        if auto and not failures
+        else summary(checks)
+    )
     if not auto:
         for check in failures:
             show_check(check)
 
 
 async def _offer_to_save(session: Session, keyboard: Keyboard, checks: Sequence[Check]) -> None:
-    settings = {key: value for check in checks for key, value in check.settings.items()}
+    settings = cures(checks)
     # The pretend unit's mistakes are nobody's real wiring.
     if not settings or session.config_path is None or session.layout.backend == "mock":
         return
     text = f"These lines fit the unit as it is wired now:\n{lines_to_add(settings)}"
     answers = {"y": f"save them to {session.config_path}", "n": "I will move the wires"}
     if await keyboard.ask(Question(Topic.SAVE, text, answers)) == "y":
-        save_for(session, settings)
+        say(session.save(settings), err=True)

@@ -20,6 +20,7 @@ from msgspec import structs
 from unit.protocol import UnitError
 from unit.workshop.check import Check
 from unit.workshop.maker import ENTER, Question
+from unit.workshop.plain_text import plain
 
 T = TypeVar("T")
 
@@ -27,7 +28,6 @@ T = TypeVar("T")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP)
 _KEY = re.compile(r"\x1b[\[O][0-9;]*[@-~]|.", re.DOTALL)
 _ARROWS = {"A": "Up", "B": "Down", "C": "Right", "D": "Left"}
-_CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MARKS = {"ok": (" ok ", "green"), "fail": ("FAIL", "red"), "note": (" -- ", "yellow")}
 _INDENT = " " * 6
 
@@ -54,10 +54,6 @@ def run_stoppable(tool: Coroutine[Any, Any, T]) -> T:
         with suppress(OSError):
             click.echo("\nStopped. Every output is off.", err=True)
         raise SystemExit(128 + received[0]) from None
-
-
-def plain(text: str) -> str:
-    return _CONTROL_CODES.sub("?", text)
 
 
 def wrapped(text: str, first: str = "", rest: str = "") -> str:

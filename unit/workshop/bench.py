@@ -9,6 +9,7 @@ from hw import Backend, Complete, Edge, Event, Fault, Lost, PinPlan
 from unit.config.model import Launcher as LauncherConfig
 from unit.launcher import Launcher
 from unit.protocol import UnitError
+from unit.workshop.clearance import Clearance
 
 _EDGES_KEPT = 100_000
 _SETTLE_S = 0.05
@@ -20,8 +21,11 @@ class BackendStoppedError(UnitError):
 
 
 class Bench:
-    def __init__(self, backend: Backend, plan: PinPlan) -> None:
-        self.backend = backend
+    """The pins as a tool uses them: recorded edges in, and outputs and the launcher out."""
+
+    def __init__(self, backend: Backend, plan: PinPlan, clearance: Clearance | None = None) -> None:
+        self.clearance = clearance or Clearance()
+        self.backend = self.clearance.guard(backend)
         self.on_edge: Callable[[Edge], None] = lambda edge: None
         self.lost: str | None = None
         self._plan = plan

@@ -1,15 +1,20 @@
-"""Finding the tray's three positions, one key at a time."""
+"""Finding the tray's three positions, one small step at a time."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Literal
 
 from msgspec import structs
 
 from unit.config.model import Launcher as LauncherConfig
 from unit.launcher import Launcher
-from unit.protocol import Side
+from unit.protocol import Side, UnitError
 from unit.workshop.bench import Bench
 from unit.workshop.check import Setting
+from unit.workshop.clearance import NotClearedError
+from unit.workshop.maker import Maker, Question, Topic
+from unit.workshop.session import Session
 
 Position = Literal["rest", "left", "right"]
 POSITIONS: tuple[Position, ...] = ("left", "rest", "right")
@@ -17,13 +22,21 @@ POSITIONS: tuple[Position, ...] = ("left", "rest", "right")
 # About 45 degrees a second: going to a throw's position must not itself be a throw.
 _GLIDE_US = 10
 _GLIDE_S = 0.02
+_HANDS_CLEAR = Question(
+    Topic.HANDS_CLEAR,
+    "The servo moves to rest first. Is every hand and face clear of the tray?",
+    {"y": "yes, move it", "n": "no, leave"},
+)
 
 
 class Calibration:
-    """Each method returns once the tray has been sent all the way."""
+    """The positions being tried. Each method returns once the tray has been sent all the way.
+
+    One that raises `NotClearedError` has changed nothing.
+    """
 
     def __init__(self, bench: Bench, config: LauncherConfig, launcher: Launcher) -> None:
-        self.config = config
+        self.config = self._first = config
         self.position: Position = "rest"
         self._bench = bench
         self._launcher = launcher
@@ -32,10 +45,15 @@ class Calibration:
     @classmethod
     async def begin(cls, bench: Bench, config: LauncherConfig) -> "Calibration":
         launcher = await bench.launcher(config)
+        await bench.clearance.to_move()
         launcher.home()
         await launcher.wait_until_ready()
         launcher.jog(config.rest_us)
         return cls(bench, config, launcher)
+
+    @property
+    def changed(self) -> bool:
+        return self.config != self._first
 
     def pulse_us(self, position: Position) -> int:
         pulse_us: int = getattr(self.config, f"{position}_us")
@@ -45,6 +63,7 @@ class Calibration:
         return {f"launcher.{position}_us": self.pulse_us(position) for position in POSITIONS}
 
     async def select(self, position: Position) -> None:
+        await self._bench.clearance.to_move()
         self.position = position
         await self._glide(self.pulse_us(position))
 
@@ -57,6 +76,7 @@ class Calibration:
         changed = structs.replace(config, **{f"{self.position}_us": pulse_us})
         if (changed.left_us - changed.rest_us) * (changed.right_us - changed.rest_us) >= 0:
             return "Rest stays between the throws."
+        await self._bench.clearance.to_move()
         self.config = changed
         await self._glide(pulse_us)
         if pulse_us != wanted_us:
@@ -64,9 +84,10 @@ class Calibration:
         return None
 
     async def swap_sides(self) -> None:
+        await self._bench.clearance.to_move()
         config = self.config
         self.config = structs.replace(config, left_us=config.right_us, right_us=config.left_us)
-        await self.select(self.position)
+        await self._glide(self.pulse_us(self.position))
 
     async def go_to_rest(self) -> None:
         await self._glide(self.config.rest_us)
@@ -74,8 +95,10 @@ class Calibration:
 
     async def throw(self, toward: Side) -> None:
         """Just as in a game: from rest, and back to it."""
+        await self._bench.clearance.to_move()
         await self.go_to_rest()
         self._launcher = await self._bench.launcher(self.config)
+        await self._bench.clearance.to_throw()
         self._launcher.throw(toward)
         await self._launcher.wait_until_ready()
 
@@ -86,3 +109,23 @@ class Calibration:
             if self._at_us == to_us:
                 return
             await asyncio.sleep(_GLIDE_S)
+
+
+@asynccontextmanager
+async def calibrating(
+    session: Session, maker: Maker, *, remote: bool = False
+) -> AsyncIterator[Calibration]:
+    """The tray at rest, once the maker says that hands are clear. It is left at rest too."""
+    layout = session.layout
+    if "servo" not in layout.pins:
+        raise UnitError(f'{layout.section}.servo is "none". Give the servo a pin first.')
+    session.require_savable()
+    if await maker.ask(_HANDS_CLEAR) != "y":
+        raise NotClearedError("The servo did not move.")
+    clearance = session.clearance(maker, remote=remote)
+    bench = Bench(session.backend, layout.config.plan(layout.backend), clearance)
+    async with bench.opened():
+        calibration = await Calibration.begin(bench, layout.config.launcher)
+        yield calibration
+        if clearance.may_move:
+            await calibration.go_to_rest()

@@ -2,23 +2,29 @@
 
 import asyncio
 import math
+import os
 import random
-from collections.abc import Sequence
-from contextlib import suppress
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 
 from msgspec import Struct
 
 from hw import Backend, Edge, Line, PinPlan, Timing
 from unit.protocol import UnitError
 from unit.workshop.bench import Bench
+from unit.workshop.check import Setting
 from unit.workshop.layout import PADDLES, Layout, label
+from unit.workshop.maker import ENTER, Question, Topic
 
+TRIALS = 1000
 _ANSWER_S = 3.0
-# No window is narrower than two of the quickest sampler's steps.
-_FINEST_TIE_US = 10
 _WIDEST_TIE_US = 100_000
 _SPARE_GPIOS = (16, 20, 21, 26, 22, 27, 17, 25, 24, 23, 6, 5)
 _SPARE_ARDUINO_PINS = (12, 10, 14, 15, 16, 17, 18, 19, 8, 7)
+# It ends by itself if this program is killed.
+_BUSY_LOOP = "import os, sys\nwhile os.getppid() == int(sys.argv[1]): pass"
 
 
 class Trial(Struct, frozen=True):
@@ -55,6 +61,34 @@ class Fairness(Struct, frozen=True, kw_only=True):
     unfair: int
     recommended_tie_us: int
 
+    def rows(self) -> dict[str, Spread]:
+        return {
+            "Skew, right minus left": self.skew_us,
+            "Output to input's stamp": self.stamp_latency_us,
+            "Output to this program": self.delivery_latency_us,
+        }
+
+    def settings(self) -> dict[str, Setting]:
+        return {"referee.tie_us": self.recommended_tie_us}
+
+    def sentences(self, layout: Layout) -> list[str]:
+        level = self.trials - self.left_first - self.right_first
+        window = f"the tie window in use, {self.tie_us} µs,"
+        advice = f"Recommended: tie_us = {self.recommended_tie_us} under [referee]"
+        return [
+            f"Of {self.trials} dead heats, left was stamped first in {self.left_first}, right in "
+            f"{self.right_first}, and neither in {level}.",
+            f"UNFAIR: {window} gives {self.unfair} a winner."
+            if self.unfair
+            else f"Fair: {window} calls every one a tie.",
+            f"{advice}."
+            if self.recommended_tie_us > self.tie_us
+            else f"{advice}, or wider. Nothing needs to change.",
+            "These figures are the mock's own, and say nothing about any board."
+            if layout.backend == "mock"
+            else "Now take the jumpers out. With them in, either paddle presses both.",
+        ]
+
 
 def spare_pin(layout: Layout) -> int:
     spares = _SPARE_ARDUINO_PINS if layout.on_arduino else _SPARE_GPIOS
@@ -66,6 +100,11 @@ def jumpers(layout: Layout, spare: int) -> str:
         f"  {layout.pin_name(spare)} -- 1 kΩ -- {layout.place(part)}, {label(part)}"
         for part in PADDLES
     )
+
+
+def jumpers_question(layout: Layout, spare: int) -> Question:
+    text = f"It needs two jumpers, and nothing else on that output:\n{jumpers(layout, spare)}"
+    return Question(Topic.READY, text, {ENTER: "they are in: measure"})
 
 
 def summarise(trials: Sequence[Trial], timing: Timing, tie_us: int) -> Fairness:
@@ -85,14 +124,16 @@ def summarise(trials: Sequence[Trial], timing: Timing, tie_us: int) -> Fairness:
 
 def _recommend(worst_us: int, timing: Timing) -> int:
     """Twice the worst skew, since a short run does not see the rarest, and rounded up."""
-    # Stamps taken in a callback are as late as the busiest moment, which no run is sure to see.
-    floor_us = min(_FINEST_TIE_US, timing.tie_us) if timing.exact_stamps else timing.tie_us
     steps = (digit * 10**power for power in range(5) for digit in range(1, 10))
     rounded_us = next((step for step in steps if step >= 2 * worst_us), _WIDEST_TIE_US)
-    return min(max(rounded_us, floor_us), _WIDEST_TIE_US)
+    # The jumpers make clean edges. A backend's own window also allows for what they cannot show:
+    # bounces that a kernel merges under the last one's stamp, and a callback's busiest moment.
+    return min(max(rounded_us, timing.tie_us), _WIDEST_TIE_US)
 
 
-async def measure_fairness(backend: Backend, layout: Layout, spare: int, count: int) -> Fairness:
+async def measure_fairness(
+    backend: Backend, layout: Layout, spare: int, count: int, *, busy: bool = False
+) -> Fairness:
     # The plan holds no servo, so the launcher cannot move.
     inputs = tuple(Line(layout.pins[part], active_low=True) for part in PADDLES)
     bench = Bench(backend, PinPlan(inputs, (Line(spare, active_low=True),)))
@@ -105,7 +146,8 @@ async def measure_fairness(backend: Backend, layout: Layout, spare: int, count: 
                     f"{layout.place(part)} is held at ground, so nothing can be measured. Let go "
                     f"of the {label(part)}, or unplug it if it is a normally closed switch."
                 )
-        trials = [await loopback.trial() for _ in range(count)]
+        with _busy_cores() if busy else nullcontext():
+            trials = [await loopback.trial() for _ in range(count)]
     if bench.lost is not None:
         raise UnitError(f"Edges were lost ({bench.lost}). Reseat the jumpers and measure again.")
     return summarise(
@@ -113,7 +155,20 @@ async def measure_fairness(backend: Backend, layout: Layout, spare: int, count: 
     )
 
 
+@contextmanager
+def _busy_cores() -> Iterator[None]:
+    with ExitStack() as stack:
+        for _ in range(os.cpu_count() or 1):
+            arguments = [sys.executable, "-I", "-S", "-c", _BUSY_LOOP, str(os.getpid())]
+            process = subprocess.Popen(arguments, start_new_session=True)
+            stack.callback(process.wait)
+            stack.callback(process.kill)
+        yield
+
+
 class _Loopback:
+    """Presses both paddles through the jumpers, and times what comes back."""
+
     def __init__(self, bench: Bench, layout: Layout, spare: int) -> None:
         self._bench = bench
         self._layout = layout

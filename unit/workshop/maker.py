@@ -20,6 +20,8 @@ class Topic(StrEnum):
     WHICH_IS_LIT = "which_is_lit"
     SOUND = "sound"
     HANDS_CLEAR = "hands_clear"
+    SHOW_PRESENCE = "show_presence"
+    LAUNCHER_OFF = "launcher_off"
     TRAY_LEVEL = "tray_level"
     TRAY_TIPPED = "tray_tipped"
     SAVE = "save"
@@ -33,5 +35,7 @@ class Question(Struct, frozen=True):
 
 
 class Maker(Protocol):
+    """What a terminal or a page provides to drive a tool."""
+
     async def ask(self, question: Question) -> str:
-        """One of the question's keys."""
+        """One of the question's keys. Cancelling the call takes the question back."""

@@ -1,26 +1,26 @@
 """Getting the pins for a tool: from the running daemon if there is one, and giving them back."""
 
-from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import Any, TypeVar
 
-import click
 from msgspec import Struct
 
-from hw import Backend, choose_backend, create_backend
+from hw import Backend, HardwareError, choose_backend, create_backend
 from unit import BusyError, UnitError, UnreachableError
-from unit.cli._common import backend_option, config_option, socket_option
-from unit.cli._terminal import say
 from unit.config.load import load_config
+from unit.config.model import Config
 from unit.support.paths import default_socket
 from unit.workshop.check import Setting
+from unit.workshop.clearance import Clearance
 from unit.workshop.daemon import Daemon, config_in_use, find_daemon
 from unit.workshop.layout import Layout
+from unit.workshop.maker import Maker
 from unit.workshop.miswired import Mistake, MiswiredUnit
-from unit.workshop.save import lines_to_add, save_settings
+from unit.workshop.save import lines_to_add, require_writable, save_settings
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+# What a tool raises for the maker to read.
+TOOL_ERRORS = (UnitError, HardwareError)
 
 _FREE_THE_PINS = (
     "Or free the pins first, and give them back afterwards:\n"
@@ -30,27 +30,42 @@ _FREE_THE_PINS = (
 
 
 class Session(Struct, frozen=True):
+    """One tool's hold on the pins, and the config that it works to."""
+
     layout: Layout
     # Not yet opened.
     backend: Backend
     config_path: Path | None
     daemon: Daemon | None
+    # Sentences for the maker: which unit this is, and where its pins came from.
+    notes: tuple[str, ...]
 
+    @property
+    def pretend_unit(self) -> MiswiredUnit | None:
+        return self.backend if isinstance(self.backend, MiswiredUnit) else None
 
-def session_options(command: Command) -> Command:
-    return config_option(backend_option(socket_option(command)))
+    def clearance(self, maker: Maker | None, *, remote: bool = False) -> Clearance:
+        timer_pin = self.layout.pins["timer_button"] if remote else None
+        return Clearance(maker, timer_pin=timer_pin)
 
+    def require_savable(self) -> None:
+        """Fail now, and not after the maker's work."""
+        if self.config_path is not None:
+            require_writable(self.config_path)
 
-def miswire_option(mistakes: Collection[Mistake]) -> Callable[[Command], Command]:
-    return click.option(
-        "--miswire",
-        "mistakes",
-        multiple=True,
-        metavar="MISTAKE",
-        type=click.Choice([mistake.value for mistake in mistakes], case_sensitive=False),
-        callback=lambda context, option, names: [Mistake(name) for name in names],
-        help=f"Give the mock a mistake; may be repeated. One of: {', '.join(mistakes)}.",
-    )
+    def save(self, settings: Mapping[str, Setting]) -> str:
+        """Save to the config. Returns what to tell the maker."""
+        path = self.config_path
+        if path is None:
+            advice = "No config file is in use. Make one (showdown-unit config init FILE), and set:"
+            return f"{advice}\n{lines_to_add(settings)}"
+        saved = save_settings(path, settings)
+        if self.daemon is None:
+            return saved
+        theirs = config_in_use(None, self.daemon)
+        if theirs is not None and theirs.resolve() == path.resolve():
+            return f"{saved}\nThe daemon takes it up now."
+        return f"{saved}\nThe daemon runs on {theirs or 'the defaults'}, so nothing changes for it."
 
 
 @asynccontextmanager
@@ -59,7 +74,9 @@ async def borrow_pins(
     backend_name: str | None,
     socket_path: Path | None,
     mistakes: Collection[Mistake] = (),
+    built_to: Config | None = None,
 ) -> AsyncIterator[Session]:
+    """The pretend unit is wired to `built_to`, or else to the config, but for the mistakes."""
     # Trying a tool on the mock must neither pause the real unit nor change its config.
     rehearsal = backend_name == "mock" and socket_path is None
     daemon = None if rehearsal else await _find_lender(socket_path)
@@ -76,16 +93,16 @@ async def borrow_pins(
             await _borrow(stack, daemon)
         name = choose_backend(name, config.options()).name
         if name == "mock":
-            backend: Backend = MiswiredUnit(config, mistakes)
+            backend: Backend = MiswiredUnit(built_to or config, mistakes)
         else:
             backend = create_backend(name, config.options())
         pretend = ", a pretend unit that touches no pin" if name == "mock" else ""
-        say(f"Backend: {name}{pretend}. Config: {path or 'the defaults'}.", err=True)
+        notes = [f"Backend: {name}{pretend}. Config: {path or 'the defaults'}."]
         if daemon is not None:
-            say("The daemon has lent its pins, and takes them back when this ends.", err=True)
+            notes.append("The daemon has lent its pins, and takes them back when this ends.")
         elif socket_path is not None:
-            say(f"No daemon answers at {socket_path}, so the pins are taken directly.", err=True)
-        yield Session(Layout(config, name), backend, path, daemon)
+            notes.append(f"No daemon answers at {socket_path}, so the pins are taken directly.")
+        yield Session(Layout(config, name), backend, path, daemon, tuple(notes))
 
 
 async def _find_lender(socket_path: Path | None) -> Daemon | None:
@@ -103,23 +120,3 @@ async def _borrow(stack: AsyncExitStack, daemon: Daemon) -> None:
         await stack.enter_async_context(daemon.client._lend())
     except BusyError as error:
         raise UnitError(f"The daemon cannot lend its pins now. {error}\n{_FREE_THE_PINS}") from None
-
-
-def save_for(session: Session, settings: Mapping[str, Setting]) -> None:
-    """Save to the session's config, and say what becomes of it."""
-    path = session.config_path
-    if path is None:
-        say(
-            "No config file is in use. Make one (showdown-unit config init FILE), and set:",
-            err=True,
-        )
-        say(lines_to_add(settings), err=True)
-        return
-    say(save_settings(path, settings), err=True)
-    if session.daemon is None:
-        return
-    theirs = config_in_use(None, session.daemon)
-    if theirs is not None and theirs.resolve() == path.resolve():
-        say("The daemon takes it up now.", err=True)
-    else:
-        say(f"The daemon runs on {theirs or 'the defaults'}, so nothing changes for it.", err=True)

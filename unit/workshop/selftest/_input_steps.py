@@ -13,9 +13,7 @@ from unit.workshop.selftest._switches import Recording, measure_bounce, move_as_
 
 _LISTEN_S = 1.5
 _DONE = {ENTER: "done"}
-_HANDS_OFF = Question(
-    Topic.READY, "Take your hands off the unit. Ctrl-C stops at any time.", {ENTER: "begin"}
-)
+_HANDS_OFF = Question(Topic.READY, "Take your hands off the unit.", {ENTER: "begin"})
 _NOTHING_ARRIVED = Question(
     Topic.NOTHING_ARRIVED, "No press arrived.", {"a": "try again", ENTER: "I did press it"}
 )

@@ -145,6 +145,7 @@ async def check_servo(steps: Steps, maker: Maker | None) -> None:
         steps.add(noted("servo", "Left out."))
         return
     launcher = await steps.bench.launcher(steps.layout.config.launcher)
+    await steps.bench.clearance.to_move()
     launcher.home()
     await launcher.wait_until_ready()
     # With the horn fitted wrongly, a full throw could drive the tray into its tower.
@@ -154,7 +155,9 @@ async def check_servo(steps: Steps, maker: Maker | None) -> None:
     stirred = False
     tipped = ""
     for side in Side:
-        throw = partial(_throw, launcher, side)
+        throw = partial(_throw, steps, launcher, side)
+        # Before the recording, in which a press of the timer button would look like noise.
+        await steps.bench.clearance.to_throw()
         recordings = await steps.record(throw)
         stirred = stirred or steps.blame("servo_noise", recordings)
         if maker is not None:
@@ -170,7 +173,8 @@ async def check_servo(steps: Steps, maker: Maker | None) -> None:
         steps.add(passed("servo", "It was driven both ways, and no switch stirred."))
 
 
-async def _throw(launcher: Launcher, toward: Side) -> None:
+async def _throw(steps: Steps, launcher: Launcher, toward: Side) -> None:
+    await steps.bench.clearance.to_throw()
     launcher.throw(toward)
     await launcher.wait_until_ready()
 

@@ -39,6 +39,8 @@ async def notice(unit: MiswiredUnit, topic: Topic) -> Seen:
 
 
 class Rehearsal:
+    """Stands between the tool and a person, as their hands and eyes at the pretend unit."""
+
     def __init__(self, unit: MiswiredUnit, person: Maker) -> None:
         self._unit = unit
         self._person = person
@@ -53,7 +55,7 @@ class Rehearsal:
 
 def _sight(topic: Topic, seen: Seen) -> str | None:
     if topic.startswith("press_") or topic in (Topic.REST_HANDS, Topic.THUMP):
-        return "a pretend hand does it when you press Enter"
+        return "a pretend hand does it when you answer"
     return {
         Topic.WHICH_BLINKS: f"you see {_lights(seen.blinked)} blink",
         Topic.WHICH_IS_LIT: f"you see {_lights(seen.lit)} on",

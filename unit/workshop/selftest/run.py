@@ -1,10 +1,11 @@
 """The self-test: inputs, lights, buzzer, servo. What can do least harm comes first."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from hw import Backend
 from unit.workshop.bench import BackendStoppedError, Bench
-from unit.workshop.check import Check, noted
+from unit.workshop.check import Check, Setting, noted
+from unit.workshop.clearance import Clearance, NotClearedError
 from unit.workshop.layout import Layout
 from unit.workshop.maker import Maker
 from unit.workshop.selftest._input_steps import check_inputs
@@ -19,9 +20,10 @@ async def run_selftest(
     *,
     move_servo: bool,
     show: Callable[[Check], None] = lambda check: None,
+    clearance: Clearance | None = None,
 ) -> list[Check]:
     """With no maker, only what needs no person."""
-    bench = Bench(backend, layout.config.plan(layout.backend))
+    bench = Bench(backend, layout.config.plan(layout.backend), clearance)
     steps = Steps(bench, layout, show)
     at_servo = False
     try:
@@ -36,6 +38,8 @@ async def run_selftest(
             else:
                 at_servo = True
                 await check_servo(steps, maker)
+    except NotClearedError as error:
+        steps.add(noted("servo", f"Left out. {error}"))
     except BackendStoppedError as error:
         if at_servo:
             steps.add(steps.diagnoses.brown_out(str(error)))
@@ -47,3 +51,14 @@ async def run_selftest(
         fix = "A switch chatters faster than the backend can follow. Reseat each switch's wires."
         steps.add(Check("backend", "fail", detail, fix, "lost_edges"))
     return steps.checks
+
+
+def summary(checks: Sequence[Check]) -> str:
+    if failures := sum(not check.ok for check in checks):
+        return f"{failures} to put right. Switch off before you move a wire, then test again."
+    return "Nothing is wrong."
+
+
+def cures(checks: Sequence[Check]) -> dict[str, Setting]:
+    """The settings that fit the unit as it is wired now."""
+    return {key: value for check in checks for key, value in check.settings.items()}
