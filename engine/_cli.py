@@ -1,6 +1,7 @@
 """The `showdown` command."""
 
-import re
+import contextlib
+import unicodedata
 from pathlib import Path
 
 import click
@@ -8,20 +9,23 @@ import msgspec
 
 from engine._replay import MAX_REPLAY_BYTES, Result, parse_rules, replay
 from engine._simulate import simulate_rules, simulate_unit
+from engine.lists import list_items
 from engine.options import json_option, socket_option, state_dir_option
 from engine.paths import default_state_dir
-from engine.rules import GameError, parse_card, points
+from engine.rules import Card, GameError, parse_card, points
 from engine.rules._house import MAX_PLAYERS, MIN_PLAYERS
-from unit.protocol import UnitError
+from unit import UnitError
 from unit.support.files import read_text
 from unit.support.lazy import LazyGroup
 
 # These bring in a web server or tables, which the other commands should not wait for.
 _ELSEWHERE = {
     "serve": "engine.web._cli:serve",
-    "invite": "engine.web._cli:invite",
+    "invite": "engine.web._card:invite",
     "history": "engine.records._cli:history",
 }
+
+_FACE_NAMES = {"reverse": "rev", "+4": "w+4", "wild": "w", "duel": "ws"}
 
 
 class _Commands(LazyGroup):
@@ -49,8 +53,9 @@ def play(socket_path: Path | None, state_dir: Path | None, seed: int | None) -> 
 @main.command()
 @click.argument("cards", nargs=-1, required=True, metavar="CARD...")
 def score(cards: tuple[str, ...]) -> None:
-    """Print the points of some cards: R5 G+2 Bskip Yrev W W+4 WS."""
-    click.echo(points(parse_card(name) for name in re.findall(r"[^\s,;]+", " ".join(cards))))
+    """Print the points of some cards: 5 +2 skip rev W +4 WS. Colours may be given: R5 Bskip."""
+    names = " ".join(list_items(" ".join(cards))).split()
+    click.echo(points(map(_card_of_any_color, names)))
 
 
 @main.command("replay")
@@ -96,6 +101,17 @@ def simulate(
     for name, value in msgspec.structs.asdict(totals).items():
         shown = " ".join(map(str, value)) if isinstance(value, list) else value
         click.echo(f"{name.replace('_', ' '):<14}{shown}")
+
+
+def _card_of_any_color(name: str) -> Card:
+    """Colour never changes what a card scores, so it need not be typed."""
+    plain = unicodedata.normalize("NFKC", name).lower()
+    plain = "".join(str(unicodedata.decimal(each, each)) for each in plain)
+    face = _FACE_NAMES.get(plain, plain)
+    for spelling in (face, f"r{face}"):
+        with contextlib.suppress(GameError):
+            return parse_card(spelling)
+    return parse_card(name)
 
 
 def _describe(result: Result) -> str:

@@ -14,7 +14,13 @@ from engine.present._game import (
     rules_in_force,
     symbols_shorthand,
 )
-from engine.present._language import ENGLISH, Language, choose_language, language_names
+from engine.present._language import (
+    ENGLISH,
+    Language,
+    choose_language,
+    language_names,
+    terminal_language,
+)
 from engine.present._unit import caption, under_way, unit_notice, unit_trouble, unit_warnings
 
 __all__ = [
@@ -35,6 +41,7 @@ __all__ = [
     "report_story",
     "rules_in_force",
     "symbols_shorthand",
+    "terminal_language",
     "under_way",
     "unit_notice",
     "unit_trouble",

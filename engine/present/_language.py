@@ -2,12 +2,14 @@
 
 import functools
 import gettext
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from engine.messages import CONTEXT_END, Message, say_as
+from engine.rules import GameError
 
 CATALOGUES = Path(__file__).with_name("catalogues")
 _OWN_NAME = say_as("the name of this language, in this language", "English")
@@ -64,6 +66,18 @@ def choose_language(wishes: Iterable[str]) -> Language | None:
             if name in known:
                 return _language(known[name])
     return None
+
+
+def terminal_language(code: str | None) -> Language:
+    """The one that `--lang` names, or else the first that there is of the shell's locale."""
+    if code is None:
+        names = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
+        wishes = ":".join(os.environ.get(name, "") for name in names).split(":")
+        return choose_language(wishes) or ENGLISH
+    if language := choose_language([code]):
+        return language
+    known = ", ".join(f"{each} ({name})" for each, name in language_names().items())
+    raise GameError(f"There is no language {code[:20]!r}. Give --lang one of: {known}.")
 
 
 def _language(code: str) -> Language:

@@ -22,6 +22,10 @@ class _Stored(Struct):
     key: Annotated[str, Meta(pattern=r"^[0-9a-z]{4}(-[0-9a-z]{4}){3}\Z")]
 
 
+def new_key() -> str:
+    return "-".join("".join(secrets.choice(_ALPHABET) for _ in range(4)) for _ in range(4))
+
+
 class JoinKey:
     """Read from disk at each use, so that `invite --new-key` acts on a running server."""
 
@@ -32,7 +36,7 @@ class JoinKey:
         """The key, made on first use."""
         try:
             if not self._path.exists():
-                self._write(replace=False)
+                self._write(new_key(), replace=False)
             return msgspec.json.decode(self._path.read_bytes(), type=_Stored).key
         except OSError as error:
             raise self._unusable(error) from None
@@ -42,17 +46,16 @@ class JoinKey:
                 "Make a new one, and print its card: showdown invite --new-key"
             ) from None
 
-    def renew(self) -> None:
+    def renew(self, key: str | None = None) -> None:
         try:
-            self._write(replace=True)
+            self._write(key or new_key(), replace=True)
         except OSError as error:
             raise self._unusable(error) from None
 
     def accepts(self, offered: str) -> bool:
         return secrets.compare_digest(_plain(offered), _plain(self.read()))
 
-    def _write(self, *, replace: bool) -> None:
-        key = "-".join("".join(secrets.choice(_ALPHABET) for _ in range(4)) for _ in range(4))
+    def _write(self, key: str, *, replace: bool) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         content = msgspec.json.encode(_Stored(version=1, key=key)).decode() + "\n"
         write_atomically(self._path, content, mode=0o640, replace=replace)

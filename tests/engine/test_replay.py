@@ -132,6 +132,14 @@ def test_score_prints_a_bare_number():
     assert result.stdout == "205\n"
 
 
+@pytest.mark.parametrize(
+    ("typed", "points"),
+    [("5 7 skip +4", 82), ("0 +2 Reverse wild WS 9*3", 139), ("٥،٧ ５，ＳＫＩＰ", 37)],
+)
+def test_score_needs_no_colours(typed, points):
+    assert CliRunner().invoke(main, ["score", *typed.split()]).stdout == f"{points}\n"
+
+
 def test_score_names_the_word_that_is_no_card():
     result = CliRunner().invoke(main, ["score", "R5", "R10"])
 
