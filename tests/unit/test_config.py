@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 
 from tests.unit.process import cli
 from unit import UnitError
+from unit.config.bodies import BODIES
 from unit.config.check import check_config_text, config_warnings
 from unit.config.load import load_config, parse_config
 from unit.config.model import Config
 
 ROOT = Path(__file__).parents[2]
 DEFAULTS = msgspec.to_builtins(Config())
+SECTIONS = {name: keys for name, keys in DEFAULTS.items() if isinstance(keys, dict)}
 
 
 def checked(tmp_path, text):
@@ -26,7 +28,7 @@ def test_init_writes_every_default_as_a_live_key_and_never_overwrites(tmp_path):
     assert cli("config", "init", path).exit_code == 0
     written = tomllib.loads(path.read_text())
     assert load_config(path) == Config()
-    assert all(written[s].keys() == keys.keys() for s, keys in DEFAULTS.items() if s != "backend")
+    assert all(written[s].keys() == keys.keys() for s, keys in SECTIONS.items())
     assert cli("config", "check", path).output == f"{path} is fine.\n"
 
     path.write_text("mine")
@@ -37,6 +39,21 @@ def test_version_1_opens():
     config = load_config(ROOT / "tests/unit/samples/config-v1.toml")
 
     assert (config.backend, config.pins.go_light, config.launcher.rest_us) == ("gpiod", 16, 1480)
+    assert config.body == "tray"
+
+
+@pytest.mark.parametrize("name", BODIES)
+def test_init_writes_a_bodys_pulses_and_its_name_alone_implies_them(tmp_path, name):
+    path = tmp_path / "unit.toml"
+    cli("config", "init", path, "--body", name.upper())
+    written = tomllib.loads(path.read_text())
+
+    assert (written["body"], written["launcher"]) == (
+        name,
+        msgspec.to_builtins(BODIES[name].launcher),
+    )
+    assert parse_config(f"launcher.hold_ms = 300\nBody = '{name}'") == load_config(path)
+    assert cli("config", "check", path).output == f"{path} is fine.\n"
 
 
 @pytest.mark.parametrize("pin", ["16", '"16"', '"GPIO16"', '"gpio 16"', '"BOARD36"', '"Board36"'])
@@ -105,7 +122,7 @@ def test_check_warns_and_passes(tmp_path, text, warning):
 
 
 VALUES = st.sampled_from(["1", "-1", "1.5", "nan", "true", '""', '"auto"', "[]", "[1]", "{a=1}"])
-SETTINGS = [f"{s}.{key}" for s, keys in DEFAULTS.items() if s != "backend" for key in keys]
+SETTINGS = [f"{s}.{key}" for s, keys in SECTIONS.items() for key in keys]
 
 
 @given(st.dictionaries(st.sampled_from([*SETTINGS, *DEFAULTS, "version"]), VALUES, max_size=3))
@@ -153,6 +170,8 @@ def test_init_fills_a_file_of_no_bytes_and_so_ends_the_warning(tmp_path):
         ("pins.servo = 16", "pins.servo", True),
         ("pins.go_light = 4", "pins.go_light", False),
         ("hardware.pwm = 'software'", "hardware.pwm", False),
+        ("body = 'fan'\nlauncher.max_us = 2400", "launcher.max_us", False),
+        ("body = 'box'", "body", True),
         ("[pins", "", True),
     ],
 )

@@ -258,3 +258,35 @@ def test_json_and_exit_status(machine, backend, status):
 async def test_an_empty_config_is_not_called_ok(doctor):
     check = (await doctor("", backend_name="mock"))["config"]
     assert (check.status, "is empty" in check.detail) == ("note", True)
+
+
+@pytest.mark.parametrize(
+    ("model", "status"),
+    [("Zero 2 W Rev 1.0", "note"), ("Zero W Rev 1.1", "note"), ("3 Model B Plus Rev 1.3", "ok")],
+)
+async def test_a_pi_with_no_under_voltage_detector_cannot_tell(doctor, machine, model, status):
+    machine.write(MODEL, f"Raspberry Pi {model}\0")
+    machine.command("vcgencmd", "echo throttled=0x0")
+    check = (await doctor())["power"]
+
+    assert (check.status, "cannot tell" in check.detail) == (status, status == "note")
+
+
+async def test_a_folder_closed_to_us_fails_only_if_no_daemon_answers(doctor, tmp_path, monkeypatch):
+    async with mock_daemon() as client:
+        # Root may write anywhere, so the kernel's answer has to be stood in for.
+        monkeypatch.setattr(os, "access", lambda path, mode: not mode & os.W_OK)
+        beside_a_daemon = await doctor(state_dir=tmp_path, socket_path=client.socket_path)
+        alone = await doctor(state_dir=tmp_path)
+        monkeypatch.undo()
+
+    assert (beside_a_daemon["storage"].status, alone["storage"].status) == ("note", "fail")
+
+
+async def test_the_workshops_socket_is_checked_where_it_is_installed(doctor, machine):
+    machine.write(SERVICE, "")
+    machine.command("systemctl", "echo ActiveState=failed")
+    assert "workshop service" not in await doctor()
+
+    machine.write("/etc/systemd/system/showdown-workshop.socket", "")
+    assert "-u showdown-workshop.socket" in (await doctor())["workshop service"].fix

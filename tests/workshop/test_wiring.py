@@ -6,6 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 from unit.cli.main import main
+from unit.config.load import parse_config
+from unit.workshop.layout import Layout
+from unit.workshop.wiring.drawing import switch_spots, wiring_svg
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 MOVED = '[pins]\nleft_paddle = "BOARD36"\nservo = "none"\n[hardware]\ninverted = ["go_light"]'
@@ -84,3 +87,20 @@ def test_the_drawing_puts_an_leds_flat_by_its_short_leg(wiring, tmp_path):
     sentences = re.findall(r"[^.>]*\bflat\b[^.<]*", (tmp_path / "w.svg").read_text())
 
     assert [("short leg" in each, "long leg" in each) for each in sentences] == [(True, False)]
+
+
+@pytest.mark.parametrize("backend", ["gpiod", "serial"])
+def test_the_switches_spots_lie_on_their_symbols(backend):
+    layout = Layout(parse_config(MOVED), backend)
+    root = ElementTree.fromstring(wiring_svg(layout))
+    drawn = set()
+    for group in root.findall("{*}g[@class='wire']"):
+        if group.find("{*}circle") is not None:
+            x, y = map(int, re.findall(r"\d+", group.get("transform"))[:2])
+            drawn.add((x - 22 if "scale" in group.get("transform") else x + 22, y))
+    width, height = int(root.get("width")), int(root.get("height"))
+
+    assert len(drawn) == 3
+    assert {
+        (round(x * width), round(y * height)) for x, y in switch_spots(layout).values()
+    } == drawn

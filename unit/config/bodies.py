@@ -1,13 +1,10 @@
 """The bodies that a unit can be built in, and the pulses that suit the launcher of each."""
 
 from collections.abc import Mapping
-from typing import Literal
 
 from msgspec import Struct
 
-from unit.config.model import Launcher
-
-BodyName = Literal["tray", "fan"]
+from unit.config.model import BodyName, Launcher
 
 
 class Body(Struct, frozen=True, kw_only=True):

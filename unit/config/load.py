@@ -9,10 +9,11 @@ from typing import Any, Literal, get_args, get_origin
 import msgspec
 from msgspec import Meta, Struct, structs
 
+from unit.config.bodies import BODIES
 from unit.config.conflicts import find_conflicts
 from unit.config.finding import Finding
 from unit.config.header import parse_arduino_pin, parse_gpio
-from unit.config.model import BUTTONS, FORMAT_VERSION, Config
+from unit.config.model import BUTTONS, FORMAT_VERSION, BodyName, Config
 from unit.protocol import UnitError
 from unit.support.files import quoted, read_text
 
@@ -27,6 +28,10 @@ class ConfigError(UnitError):
         self.findings = list(findings)
         self.problems = [f"{source}: {finding.message}" for finding in self.findings]
         super().__init__("\n".join(self.problems))
+
+
+def default_config(body: BodyName) -> Config:
+    return Config(body=body, launcher=BODIES[body].launcher)
 
 
 def load_config(path: Path | None) -> Config:
@@ -56,7 +61,9 @@ def parse_config(text: str, source: str = "config") -> Config:
             message = f"version = {quoted(version)}, but {cure}"
             raise ConfigError(source, [Finding("version", message)])
     problems: list[Finding] = []
-    config: Config = _merge(Config(), table, "", problems)
+    # The body is read first, since the launcher's defaults depend on it.
+    body: BodyName = _merge(Config(), table, "", []).body
+    config: Config = _merge(default_config(body), table, "", problems)
     # A refused value leaves its default behind, which may clash with nothing that was written.
     if problems := problems or find_conflicts(config):
         raise ConfigError(source, problems)

@@ -20,6 +20,7 @@ Part = Literal[
     "buzzer",
     "servo",
 ]
+BodyName = Literal["tray", "fan"]
 BUTTONS: tuple[Part, ...] = ("left_paddle", "right_paddle", "timer_button")
 LIGHTS: tuple[Part, ...] = ("countdown_light", "go_light", "left_arrow", "right_arrow")
 PARTS: tuple[Part, ...] = (*BUTTONS, *LIGHTS, "buzzer", "servo")
@@ -87,13 +88,13 @@ class Buzzer(Struct, frozen=True, kw_only=True):
 
 
 class Launcher(Struct, frozen=True, kw_only=True):
-    rest_us: Annotated[int, _within(500, 2500, "The pulse that holds the tray level.")] = 1500
+    rest_us: Annotated[int, _within(500, 2500, "The pulse at which the launcher rests.")] = 1500
     left_us: Annotated[int, _within(500, 2500, "The pulse that throws to the left.")] = 1150
     right_us: Annotated[int, _within(500, 2500, "The pulse that throws to the right.")] = 1850
     min_us: Annotated[int, _within(500, 2500, "No shorter pulse is ever sent.")] = 1000
     max_us: Annotated[int, _within(500, 2500, "No longer pulse is ever sent.")] = 2000
     hold_ms: Annotated[int, _within(0, 1000, "How long a throw is held.")] = 300
-    return_ms: Annotated[int, _within(0, 2000, "How long the tray takes to ease back.")] = 400
+    return_ms: Annotated[int, _within(0, 2000, "How long it takes to ease back to rest.")] = 400
     cooldown_ms: Annotated[int, _within(0, 5000, "The least rest between two throws.")] = 500
     throw_unattended: Annotated[
         bool, _about("Also throw in a duel that a program began, with no hand on the timer button.")
@@ -141,6 +142,9 @@ class Config(Struct, frozen=True, kw_only=True):
         Literal["auto", "gpiod", "pigpio", "serial", "gpiozero", "rpigpio", "mock"],
         _about("What drives the pins. auto takes the best one present, and never the mock."),
     ] = "auto"
+    body: Annotated[
+        BodyName, _about("What the unit is built in. It sets the defaults of [launcher].")
+    ] = "tray"
     pins: Pins = Pins()
     arduino_pins: Pins = ARDUINO_PINS
     hardware: Hardware = Hardware()

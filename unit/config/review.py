@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hw.backends.serial.pins import problems as arduino_problems
+from unit.config.bodies import BODIES
 from unit.config.conflicts import free_gpios
 from unit.config.finding import Finding
 from unit.config.header import gpio_name
@@ -19,7 +20,23 @@ def review_wiring(config: Config) -> list[Finding]:
     unused = config.backend not in ("serial", "auto")
     for problem in arduino_problems(config.plan("serial")):
         findings.append(Finding("arduino_pins", f"arduino_pins: {problem}", error=not unused))
-    return findings
+    return [*findings, *_travel(config)]
+
+
+def _travel(config: Config) -> Iterator[Finding]:
+    # A tray is built by eye, and has no housing to strike.
+    if config.body == "tray":
+        return
+    body, ours = BODIES[config.body], config.launcher
+    low, high = body.launcher.min_us, body.launcher.max_us
+    for key, pulse in (("min_us", ours.min_us), ("max_us", ours.max_us)):
+        if not low <= pulse <= high:
+            yield Finding(
+                f"launcher.{key}",
+                f"launcher.{key} = {pulse}, but the {config.body} has room only for {low} to "
+                f"{high}. Beyond that its {body.moving_part} may strike the housing.",
+                error=False,
+            )
 
 
 def _pwm(config: Config) -> Iterator[Finding]:

@@ -8,8 +8,8 @@ from typing import get_args
 from msgspec import Struct, structs
 
 from unit.config.header import HEADER_PIN, arduino_name
-from unit.config.load import allowed_values
-from unit.config.model import FORMAT_VERSION, Config, Pins
+from unit.config.load import allowed_values, default_config
+from unit.config.model import FORMAT_VERSION, BodyName, Config, Pins
 
 _PIN_NOTES = {
     "pins": 'On a Pi. Write a pin as 17, "GPIO17" or "BOARD11", and a part that is not fitted as '
@@ -18,8 +18,8 @@ _PIN_NOTES = {
 }
 
 
-def default_config_text() -> str:
-    config = Config()
+def default_config_text(body: BodyName = "tray") -> str:
+    config = default_config(body)
     lines = [
         "# Showdown Unit. After a change, run: showdown-unit config check FILE",
         f"version = {FORMAT_VERSION}",
@@ -44,7 +44,7 @@ def _keys(section: Struct) -> Iterator[str]:
             kind, meta = get_args(field.type)
             allowed = "" if kind in (bool, str) else f" ({allowed_values(field.type)})"
             yield from _comment(meta.description + allowed)
-            yield f"{field.name} = {json.dumps(field.default)}"
+            yield f"{field.name} = {json.dumps(getattr(section, field.name))}"
 
 
 def _pins(section: str, pins: Pins) -> Iterator[str]:

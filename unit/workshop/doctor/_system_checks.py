@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from hw.backends.board import pi_model
 from unit.support.paths import SERVICE_FILE
 from unit.workshop.check import Check, failed, noted, passed
 from unit.workshop.doctor.host import Host, output_of, read_or_none
@@ -13,6 +14,11 @@ from unit.workshop.doctor.host import Host, output_of, read_or_none
 _UNDER_VOLTAGE_NOW = 1 << 0
 _UNDER_VOLTAGE_SINCE_BOOT = 1 << 16
 _LEAST_FREE_BYTES = 20 * 2**20
+# The service behind it runs only while the page is open.
+_WORKSHOP_SOCKET = "showdown-workshop.socket"
+# Raspberry Pi fits the detector to every model since the B+, except the Zeros. Without one, the
+# firmware still answers, and always says that all is well.
+_NO_DETECTOR = re.compile(r"Raspberry Pi (Zero|Compute Module (0|Zero)|Model [AB] Rev)")
 _DEVICE_GROUPS = {"gpiod": "gpio", "gpiozero": "gpio", "rpigpio": "gpio", "serial": "dialout"}
 
 
@@ -53,11 +59,18 @@ def check_power(host: Host) -> Check:
         return failed("power", "Under-voltage, right now.", fix)
     if flags is not None and flags & _UNDER_VOLTAGE_SINCE_BOOT:
         return failed("power", "There has been under-voltage since boot.", fix)
+    if _NO_DETECTOR.match(pi_model(host.root) or ""):
+        return noted(
+            "power",
+            "This model has no under-voltage detector, so doctor cannot tell.",
+            "If the Pi restarts or drops off the network at a throw, give the servo a supply of "
+            "its own. A meter across header pins 2 and 6 should show 4.75 V or more.",
+        )
     if flags is not None:
         return passed("power", "No under-voltage since boot.")
     if any(alarms):
         return passed("power", "No under-voltage right now.")
-    return noted("power", "This machine does not report under-voltage.")
+    return noted("power", "This machine does not report under-voltage, so doctor cannot tell.")
 
 
 def _throttling_flags(host: Host) -> int | None:
@@ -68,22 +81,29 @@ def _throttling_flags(host: Host) -> int | None:
     return int(match[1], 16) if match else None
 
 
-def check_storage(state_dir: Path) -> Check:
+def check_storage(state_dir: Path, daemon_answers: bool) -> Check:
     # Unlike Path.exists, this takes a folder that may not be searched as absent.
     folder = next(p for p in (state_dir, *state_dir.absolute().parents) if os.access(p, os.F_OK))
     if not folder.is_dir():
         return failed("storage", f"{folder} is not a folder.", "Name a folder with --state-dir.")
-    if os.statvfs(folder).f_flag & os.ST_RDONLY:
-        detail = f"{folder} is on a read-only disk, so no duel is saved."
-        return failed("storage", detail, "Reboot. If it stays so, replace the SD card.")
-    if not os.access(folder, os.W_OK | os.X_OK):
-        fix = "Mend your groups first, if they failed above. Or name another with --state-dir."
-        return failed("storage", f"You may not write to {folder}.", fix)
     free = shutil.disk_usage(folder).free
     if free < _LEAST_FREE_BYTES:
         fix = "Make room:\n  sudo apt clean; sudo journalctl --vacuum-size=20M"
         return failed("storage", f"Only {free // 2**20} MiB is free for {state_dir}.", fix)
-    return passed("storage", f"{free // 2**20} MiB is free for {state_dir}.")
+    room = f"{free // 2**20} MiB is free for {state_dir}."
+    if os.access(folder, os.W_OK | os.X_OK):
+        return passed("storage", room)
+    if daemon_answers:
+        # A sandbox, such as the workshop page's, sees the folder otherwise than the daemon does.
+        doubt = (
+            "It cannot be written from here. If the daemon cannot save either, it says so below."
+        )
+        return noted("storage", f"{room} {doubt}")
+    if os.statvfs(folder).f_flag & os.ST_RDONLY:
+        detail = f"{folder} is on a read-only disk, so no duel is saved."
+        return failed("storage", detail, "Reboot. If it stays so, replace the SD card.")
+    fix = "Mend your groups first, if they failed above. Or name another with --state-dir."
+    return failed("storage", f"You may not write to {folder}.", fix)
 
 
 def check_services(host: Host) -> Iterator[Check]:
@@ -92,10 +112,12 @@ def check_services(host: Host) -> Iterator[Check]:
         yield noted("service", "It is not installed.", fix)
         return
     yield _check_service("service", "showdown-unit")
-    table = _check_service("table service", "showdown-table")
-    # The unit duels without the page, so one that was turned off on purpose is no fault.
-    off = table.diagnosis == "turned_off"
-    yield noted(table.name, table.detail, table.fix) if off else table
+    pages = [_check_service("table service", "showdown-table")]
+    if host.path(SERVICE_FILE.with_name(_WORKSHOP_SOCKET)).exists():
+        pages.append(_check_service("workshop service", _WORKSHOP_SOCKET))
+    for page in pages:
+        # The unit duels without its pages, so one that was turned off on purpose is no fault.
+        yield noted(page.name, page.detail, page.fix) if page.diagnosis == "turned_off" else page
 
 
 def _check_service(name: str, unit: str) -> Check:

@@ -73,7 +73,7 @@ async def examine(
         *check_pins(host, layout),
         check_power(host),
         check_exposure(host, backend == "pigpio"),
-        check_storage(state_dir or default_state_dir()),
+        check_storage(state_dir or default_state_dir(), daemon is not None),
         *check_services(host),
         *(check for check in daemon_checks if check.detail != config_check.detail),
     ]

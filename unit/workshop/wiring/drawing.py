@@ -22,6 +22,7 @@ _MIDDLE = _WIDTH // 2
 _TOP = 96
 _ROW = 32
 _BOARD_HALF = 112
+_LEAD = 20
 _PANEL_WIDTH = 450
 _PANEL_HEIGHT = 280
 _SUPPLY_COLOURS = {"5V": "#d62f2f", "3V3": "#e07b00", "GND": "#1d2733"}
@@ -63,7 +64,23 @@ def wiring_svg(layout: Layout) -> str:
             *draw(layout),
             "</g>",
         ]
-    return document(title, _WIDTH, bottom + 40 + (_PANEL_HEIGHT + 20 if panels else 0), elements)
+    return document(title, _WIDTH, _height(layout), elements)
+
+
+def switch_spots(layout: Layout) -> dict[Part, tuple[float, float]]:
+    """The middle of each switch's symbol, as fractions of the drawing's width and height."""
+    reach = _BOARD_HALF + _LEAD + SYMBOL_LENGTH / 2
+    return {
+        socket.part: ((_MIDDLE + outward * reach) / _WIDTH, (_TOP + index * _ROW) / _height(layout))
+        for index, row in enumerate(connector(layout))
+        for outward, socket in zip((-1, 1), row, strict=True)
+        if socket is not None and socket.part in BUTTONS
+    }
+
+
+def _height(layout: Layout) -> int:
+    panels = "buzzer" in layout.pins or "servo" in layout.pins
+    return _TOP + len(connector(layout)) * _ROW + 40 + (_PANEL_HEIGHT + 20 if panels else 0)
 
 
 def _pin(socket: Socket, outward: int, y: int) -> Iterator[str]:
@@ -91,7 +108,7 @@ def _branch(layout: Layout, socket: Socket, outward: int, y: int) -> Iterator[st
     turn = 0 if outward > 0 else 180
     x = _MIDDLE + outward * _BOARD_HALF
     yield wire(f"M{x - outward * 8} {y}h{outward * 28}")
-    x += outward * 20
+    x += outward * _LEAD
     part, name = socket.part, socket.use
     if part in BUTTONS:
         closed = layout.inverted(part)
