@@ -23,6 +23,7 @@ _ELSEWHERE = {
     "serve": "engine.web._cli:serve",
     "invite": "engine.web._card:invite",
     "history": "engine.records._cli:history",
+    "workshop-password": "engine.workshop._cli:workshop_password",
 }
 
 _FACE_NAMES = {"reverse": "rev", "+4": "w+4", "wild": "w", "duel": "ws"}
