@@ -32,10 +32,28 @@ def add_channel(chip, number, **files):
         put(chip / f"pwm{number}/{name}", text + "\n")
 
 
-def route(root, *pins):
-    node = root / "sys/bus/gpio/devices/gpiochip0/of_node"
-    put(node / "compatible", "brcm,bcm2711-gpio\0")
-    put(node / "pwm_pins/brcm,pins", struct.pack(f">{len(pins)}I", *pins))
+def cells(*numbers):
+    return struct.pack(f">{len(numbers)}I", *numbers)
+
+
+def add_pin_group(root, name, phandle, settings, driver="brcm,bcm2711-gpio"):
+    """As in sysfs, the header's node is a link into the device tree."""
+    node = root / "sys/firmware/devicetree/base/gpio"
+    put(node / "compatible", f"{driver}\0")
+    for file, content in (settings | {"phandle": cells(phandle)}).items():
+        put(node / name / file, content)
+    link = root / "sys/bus/gpio/devices/gpiochip0/of_node"
+    if not link.exists():
+        link.parent.mkdir(parents=True)
+        link.symlink_to(node)
+
+
+def route(chip, *phandles):
+    put(chip / "device/of_node/pinctrl-0", cells(*phandles))
+
+
+def broadcom(pins, functions):
+    return {"brcm,pins": cells(*pins), "brcm,function": cells(*functions)}
 
 
 def state(chip, number):
@@ -61,7 +79,7 @@ def open_channel(root, pin, meanwhile=lambda loop: None):
         ({0: PI_5_FAN, 1: PI_5}, 13, 1, 1),
     ],
 )
-def test_scenario_16_the_headers_chip_is_found_under_any_number_among_decoys(
+def test_the_headers_chip_is_found_under_any_number_among_decoys(
     tmp_path, devices, pin, chip_number, channel_number
 ):
     chips = {number: add_chip(tmp_path, number, device) for number, device in devices.items()}
@@ -78,7 +96,7 @@ def test_scenario_16_the_headers_chip_is_found_under_any_number_among_decoys(
     }
 
 
-def test_scenario_17_files_that_come_200_ms_after_the_export_are_waited_for(tmp_path):
+def test_files_that_come_200_ms_after_the_export_are_waited_for(tmp_path):
     chip = add_chip(tmp_path, 0, PI_4)
 
     _, seconds = open_channel(tmp_path, 13, lambda loop: loop.call_at(0.2, add_channel, chip, 1))
@@ -87,7 +105,7 @@ def test_scenario_17_files_that_come_200_ms_after_the_export_are_waited_for(tmp_
     assert seconds == pytest.approx(0.2, abs=0.03)
 
 
-def test_scenario_17_files_that_never_come_are_an_error_within_seconds(tmp_path):
+def test_files_that_never_come_are_an_error_within_seconds(tmp_path):
     add_chip(tmp_path, 0, PI_4)
     loops = []
 
@@ -134,12 +152,75 @@ def test_the_fix_suits_the_board_and_its_boot_folder(tmp_path):
 
 
 def test_an_overlay_left_on_its_default_pins_is_caught(tmp_path):
-    add_chip(tmp_path, 0, PI_4)
-    route(tmp_path, 18, 19)
+    add_pin_group(tmp_path, "pwm_pins", 7, broadcom([18, 19], [2, 2]))
+    route(add_chip(tmp_path, 0, PI_4), 7)
 
-    assert pwm_presence([18, 19], tmp_path).present
+    assert pwm_presence([18, 19], tmp_path).detail == "pwmchip0 drives GPIO 18 and 19"
     with pytest.raises(HardwareError, match=r"drives GPIO 18 and 19, not GPIO 12 and 13.*pin=12"):
         find_channels([12, 13], tmp_path)
+
+
+def test_only_the_pin_groups_that_the_pwm_node_names_count(tmp_path):
+    for pin in (12, 13, 40, 41):
+        add_pin_group(tmp_path, f"pwm-gpio{pin}", pin, broadcom([pin], [4]))
+    chip = add_chip(tmp_path, 0, PI_3)
+
+    route(chip, 40, 41)
+    assert "drives GPIO 40 and 41, not GPIO 12 and 13" in pwm_presence([12, 13], tmp_path).detail
+    route(chip, 12, 13)
+    assert pwm_presence([12, 13], tmp_path).detail == "pwmchip0 drives GPIO 12 and 13"
+
+
+@pytest.mark.parametrize(
+    ("device", "settings", "wrong"),
+    [
+        (PI_4, broadcom([12, 19], [4, 2]), None),
+        (PI_4, broadcom([12, 19], [2, 2]), "GPIO 12"),  # pin=12, and no func
+        (PI_4, broadcom([12, 19], [4]), "GPIO 19"),
+        (PI_5, broadcom([12, 19], [4, 2]), None),
+        (PI_5, {"pins": "gpio12\0gpio19\0", "function": "pwm0\0"}, None),
+        (PI_5, {"brcm,pins": cells(12, 19), "function": "i2c2\0"}, "GPIO 12 and 19"),
+        (PI_4, {"a/pins": "gpio12\0", "a/function": "alt0\0"} | broadcom([19], [2]), None),
+    ],
+)
+def test_a_pin_must_be_given_its_pwm_function(tmp_path, device, settings, wrong):
+    driver = "raspberrypi,rp1-gpio" if device == PI_5 else "brcm,bcm2711-gpio"
+    add_pin_group(tmp_path, "group", 7, settings, driver)
+    route(add_chip(tmp_path, 0, device), 7)
+
+    presence = pwm_presence([12, 19], tmp_path)
+
+    assert presence.present == (wrong is None)
+    assert (f"gives {wrong} a function" if wrong else "drives GPIO 12 and 19") in presence.detail
+
+
+@pytest.mark.parametrize("settings", [{}, {"brcm,pins": cells(12)}, {"brcm,pins": b"\0"}])
+def test_pins_that_the_device_tree_does_not_settle_are_tried_but_not_vouched_for(
+    tmp_path, settings
+):
+    add_pin_group(tmp_path, "group", 7, settings)
+    route(add_chip(tmp_path, 0, PI_4), 7)
+
+    presence = pwm_presence([12], tmp_path)
+
+    assert presence.present
+    assert "cannot tell" in presence.detail
+
+
+def test_a_stopped_channel_is_disabled_only_once_its_period_has_run_out(tmp_path):
+    add_channel(chip := add_chip(tmp_path, 0, PI_4), 0)
+    channel, _ = open_channel(tmp_path, 12)
+
+    async def after(high_us, seconds):
+        channel.send(20_000, high_us)
+        await asyncio.sleep(seconds)
+        return state(chip, 0)["duty_cycle"], state(chip, 0)["enable"]
+
+    with asyncio.Runner(loop_factory=VirtualTimeLoop) as runner:
+        assert runner.run(after(1500, 1)) == ("1500000", "1")
+        assert runner.run(after(0, 0.02)) == ("0", "1")
+        assert runner.run(after(1600, 1)) == ("1600000", "1")
+        assert runner.run(after(0, 0.03)) == ("0", "0")
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,21 @@ from contextlib import ExitStack, suppress
 
 from hw.backends.board import UnavailableError, busy_lines, reserved
 from hw.backends.local._driver import Driver, Gap, Pulser
+from hw.backends.local._pulse_train import PulseTrain
 from hw.backends.local._switch import Switch
 from hw.backends.local.kernel_pwm import find_channels
-from hw.interface import Complete, Edge, Emit, Event, Fault, HardwareError, Lost, Options, PinPlan
+from hw.interface import (
+    Complete,
+    Edge,
+    Emit,
+    Event,
+    Fault,
+    HardwareError,
+    Lost,
+    Missed,
+    Options,
+    PinPlan,
+)
 
 _log = logging.getLogger(__name__)
 # For a pull-up to charge a long wire.
@@ -18,6 +30,8 @@ _PULL_UP_S = 0.002
 
 
 class LocalBackend:
+    """Makes a `Backend` of a library's `Driver`. Its clock is the event loop's."""
+
     def __init__(self, driver: Driver, options: Options) -> None:
         self.timing = driver.timing
         self._driver = driver
@@ -27,7 +41,7 @@ class LocalBackend:
         self._emit: Emit | None = None
         self._switches: dict[int, Switch] = {}
         self._off_is_high: dict[int, bool] = {}
-        self._pulsers: dict[int, Pulser] = {}
+        self._trains: dict[int, PulseTrain] = {}
         self._outbox: deque[Event] = deque()
         self._complete_us = -(2**63)
         self._sync_timer: asyncio.TimerHandle | None = None
@@ -69,7 +83,20 @@ class LocalBackend:
         self._output(pin, on, lambda: self._driver.set(pin, on != self._off_is_high[pin]))
 
     def pwm(self, pin: int, period_us: int, high_us: int) -> None:
-        self._output(pin, high_us > 0, lambda: self._pulsers[pin].send(period_us, high_us))
+        self._output(pin, high_us > 0, lambda: self._trains[pin].send(period_us, high_us))
+
+    def pwm_by(self, pin: int, period_us: int, high_us: int, deadline_us: int) -> None:
+        if not self._claimed:
+            return
+        # A pin that has only just been stopped starts again when its period ends.
+        if self._now_us() + period_us > deadline_us:
+            self._post(Missed(pin))
+        elif self._change(pin, lambda: self._trains[pin].send(period_us, high_us)):
+            at_us = self._now_us()
+            self._post(Edge(pin, at_us, high_us > 0))
+            if at_us > deadline_us:
+                self._change(pin, lambda: self._trains[pin].send(period_us, 0))
+                self._post(Fault(f"the Pi stalled as GPIO {pin} started, so it was stopped again"))
 
     def sync(self, up_to_us: int) -> None:
         if self._sync_timer is not None:
@@ -90,18 +117,20 @@ class LocalBackend:
     async def _open_kernel_pwm(self, pins: PinPlan) -> None:
         for pin, channel in find_channels(pins.pwm_pins).items():
             await channel.open()
-            self._pulsers[pin] = channel
-            self._on_close.callback(channel.close)
+            self._add_train(pin, channel)
 
     def _open_software_pwm(self, pins: PinPlan) -> None:
         for pin in pins.pwm_pins:
-            self._pulsers[pin] = pulser = self._driver.pulser(pin)
-            self._on_close.callback(pulser.close)
+            self._add_train(pin, self._driver.pulser(pin))
         if pins.pwm_pins and not self._driver.brings_own_pwm:
             _log.warning(
                 "Software PWM: pulses are set in steps of 1 µs, but load can move them by "
                 "milliseconds, past the servo's travel limits. Hardware PWM is steadier."
             )
+
+    def _add_train(self, pin: int, pulser: Pulser) -> None:
+        self._trains[pin] = PulseTrain(pulser)
+        self._on_close.callback(self._trains[pin].close)
 
     def _explain(self, error: Exception, pins: Iterable[int]) -> HardwareError:
         if busy := busy_lines(self._options, pins):
@@ -117,15 +146,20 @@ class LocalBackend:
         return int(self._loop.time() * 1e6)
 
     def _output(self, pin: int, on: bool, change: Callable[[], None]) -> None:
-        if not self._claimed:
-            return
         at_us = self._now_us()
+        if self._claimed and self._change(pin, change):
+            self._post(Edge(pin, at_us, on))
+
+    def _change(self, pin: int, change: Callable[[], None]) -> bool:
         try:
             change()
         except Exception as error:
-            self._outbox.append(Fault(f"GPIO {pin} could not be set: {error}"))
-        else:
-            self._outbox.append(Edge(pin, at_us, on))
+            self._post(Fault(f"GPIO {pin} could not be set: {error}"))
+            return False
+        return True
+
+    def _post(self, event: Event) -> None:
+        self._outbox.append(event)
         self._loop.call_soon(self._deliver)
 
     def _wake(self) -> None:

@@ -44,6 +44,8 @@ class Gap(NamedTuple):
 
 
 class Pulser(Protocol):
+    """A source of pulses on one pin. A `high_us` of 0 stops them once the present one ends."""
+
     def send(self, period_us: int, high_us: int) -> None: ...
 
     def close(self) -> None: ...

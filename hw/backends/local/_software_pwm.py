@@ -12,6 +12,8 @@ _USUAL_LATENESS_S = 150e-6
 
 
 class ThreadPulser:
+    """A thread that sleeps between the edges of one pin's pulses."""
+
     def __init__(self, set_high: Callable[[bool], None]) -> None:
         self._set_high = set_high
         self._shape_s = (0.0, 0.0)
@@ -48,7 +50,7 @@ class ThreadPulser:
                 if now - start > _USUAL_LATENESS_S:
                     start = now
                 self._set_high(True)
-                self._closing.wait(start + high - time.monotonic())
+                time.sleep(max(0.0, start + high - time.monotonic()))
                 self._set_high(False)
                 start += period
                 self._closing.wait(start - time.monotonic())

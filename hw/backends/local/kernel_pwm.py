@@ -3,19 +3,19 @@
 import asyncio
 import errno
 import os
-import struct
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from hw.backends.board import (
     ROOT,
     UnavailableError,
-    header_nodes,
     is_pi_5,
     join_gpio_group,
     presence_of,
     read_text,
 )
+from hw.backends.local._pwm_routing import OVERLAY_FUNCTION, routed_pins
 from hw.interface import Presence
 
 _BCM_CHANNELS = {12: 0, 13: 1, 18: 0, 19: 1}
@@ -23,14 +23,19 @@ _RP1_CHANNELS = {12: 0, 13: 1, 18: 2, 19: 3}
 # The chip's number changes between kernels, and the fan and the audio jack have chips of their
 # own, so the header's is known by the end of its address.
 _CHANNELS = {"20c000.pwm": _BCM_CHANNELS, "1f00098000.pwm": _RP1_CHANNELS}
-_OVERLAY_FUNCTION = {12: 4, 13: 4, 18: 2, 19: 2}
 _OR_SOFTWARE = 'Or accept jitter, with pwm = "software" under [hardware].'
 _REST_PERIOD_NS = 20_000_000
+# A stopped channel is disabled this much later: a little over the servo's period.
+_RUN_OUT_S = 0.023
 _UDEV_WAIT_S = 2.0
 
 
 class Channel:
-    """One pin's channel. It stays exported, so that only the first start waits for udev."""
+    """One pin's channel. It stays exported, so that only the first start waits for udev.
+
+    The hardware takes a new duty when its period ends, but is disabled at once, even in mid-pulse.
+    So pulses are stopped with a duty of 0, and the channel is disabled a period later.
+    """
 
     def __init__(self, chip: Path, number: int) -> None:
         self._chip = chip
@@ -38,13 +43,14 @@ class Channel:
         self._folder = chip / f"pwm{number}"
         self._period_ns = 0
         self._enabled = False
+        self._disabling: asyncio.TimerHandle | None = None
 
     async def open(self) -> None:
         loop = asyncio.get_running_loop()
         deadline = loop.time() + _UDEV_WAIT_S
         while True:
             try:
-                return self._take_over()
+                return await self._take_over()
             except (FileNotFoundError, PermissionError) as error:
                 # A new channel's files are root's alone until a udev rule has run.
                 if loop.time() > deadline:
@@ -52,8 +58,10 @@ class Channel:
             await asyncio.sleep(0.02)
 
     def send(self, period_us: int, high_us: int) -> None:
+        self._cancel_disabling()
         if not high_us:
-            self.close()
+            self._set("duty_cycle", 0)
+            self._disabling = asyncio.get_running_loop().call_later(_RUN_OUT_S, self._disable)
             return
         if period_us * 1000 != self._period_ns:
             # The kernel refuses a period that is shorter than the present pulse.
@@ -66,18 +74,31 @@ class Channel:
             self._enabled = True
 
     def close(self) -> None:
+        self._cancel_disabling()
         self._enabled = False
         try:
             self._set("duty_cycle", 0)
         finally:
             self._set("enable", 0)
 
-    def _take_over(self) -> None:
+    def _disable(self) -> None:
+        # With a duty of 0 the pin is already at rest, and the next `send` will report the error.
+        with suppress(OSError):
+            self.close()
+
+    def _cancel_disabling(self) -> None:
+        if self._disabling is not None:
+            self._disabling.cancel()
+
+    async def _take_over(self) -> None:
         if not self._folder.exists():
             self._export()
         self._period_ns = int((self._folder / "period").read_text()) or _REST_PERIOD_NS
         # While the period is 0 the kernel refuses all else.
         self._set("period", self._period_ns)
+        if read_text(self._folder / "enable").strip() == "1":
+            self._set("duty_cycle", 0)
+            await asyncio.sleep(_RUN_OUT_S)
         self.close()
         if read_text(self._folder / "polarity").strip() == "inversed":
             self._set("polarity", "normal")
@@ -112,6 +133,9 @@ def pwm_presence(pins: Sequence[int], root: Path = ROOT) -> Presence:
         for path in (chip / "export", *(chip / f"pwm{numbers[pin]}/enable" for pin in pins)):
             if path.exists() and not os.access(path, os.W_OK):
                 raise _not_writable(path)
+        routed = routed_pins(chip, root)
+        if not all(routed.get(pin) for pin in pins):
+            return f"{chip.name} is there, but cannot tell whether it reaches {_named(pins)}"
         return f"{chip.name} drives {_named(pins)}"
 
     return presence_of(look)
@@ -120,14 +144,14 @@ def pwm_presence(pins: Sequence[int], root: Path = ROOT) -> Presence:
 def overlay_line(pins: Sequence[int]) -> str:
     """The line for config.txt that gives these one or two pins to the PWM hardware."""
     settings = [
-        f"pin{suffix}={pin},func{suffix}={_OVERLAY_FUNCTION[pin]}"
+        f"pin{suffix}={pin},func{suffix}={OVERLAY_FUNCTION[pin]}"
         for suffix, pin in zip(("", "2"), sorted(pins, key=lambda pin: pin % 2), strict=False)
     ]
     return ",".join(["dtoverlay=pwm" if len(pins) == 1 else "dtoverlay=pwm-2chan", *settings])
 
 
 def _find_chip(pins: Sequence[int], root: Path) -> tuple[Path, Mapping[int, int]]:
-    if unable := [pin for pin in pins if pin not in _OVERLAY_FUNCTION]:
+    if unable := [pin for pin in pins if pin not in OVERLAY_FUNCTION]:
         raise UnavailableError(
             f"there is no hardware PWM on {_named(unable)}",
             f"Put the servo and a passive buzzer on GPIO 12 and 13, or 18 and 19. {_OR_SOFTWARE}",
@@ -135,26 +159,34 @@ def _find_chip(pins: Sequence[int], root: Path) -> tuple[Path, Mapping[int, int]
     for chip in sorted(root.glob("sys/class/pwm/pwmchip*")):
         for address, numbers in _CHANNELS.items():
             if (chip / "device").resolve().name.endswith(address):
-                _check_routing(pins, numbers, root)
+                _check_channels(pins, numbers)
+                _check_routing(pins, chip, root)
                 return chip, numbers
-    _check_routing(pins, _RP1_CHANNELS if is_pi_5(root) else _BCM_CHANNELS, root)
+    _check_channels(pins, _RP1_CHANNELS if is_pi_5(root) else _BCM_CHANNELS)
     raise UnavailableError("the PWM overlay is not loaded", _load_overlay(pins, root))
 
 
-def _check_routing(pins: Sequence[int], numbers: Mapping[int, int], root: Path) -> None:
+def _check_channels(pins: Sequence[int], numbers: Mapping[int, int]) -> None:
     if len({numbers[pin] for pin in pins}) < len(pins):
         raise UnavailableError(
             f"{_named(pins)} share one PWM channel", "Use GPIO 12 and 13, or 18 and 19."
         )
-    # An overlay with other pins gives working files and a servo that never moves.
-    for node in header_nodes(root):
-        for listing in node.glob("pwm_pins/brcm,pins"):
-            routed = [pin for (pin,) in struct.iter_unpack(">I", listing.read_bytes())]
-            if not set(pins) <= set(routed):
-                raise UnavailableError(
-                    f"the PWM overlay drives {_named(routed)}, not {_named(pins)}",
-                    _load_overlay(pins, root),
-                )
+
+
+def _check_routing(pins: Sequence[int], chip: Path, root: Path) -> None:
+    """Other pins, or another function, give working files and a servo that never moves."""
+    routed = routed_pins(chip, root)
+    if routed and not routed.keys() >= set(pins):
+        raise UnavailableError(
+            f"the PWM hardware drives {_named(list(routed))}, not {_named(pins)}",
+            _load_overlay(pins, root),
+        )
+    if wrong := [pin for pin in pins if routed.get(pin) is False]:
+        raise UnavailableError(
+            f"the PWM overlay gives {_named(wrong)} a function that is not PWM, "
+            "as it does when `func` is wrong or left out",
+            _load_overlay(pins, root),
+        )
 
 
 def _load_overlay(pins: Sequence[int], root: Path) -> str:
