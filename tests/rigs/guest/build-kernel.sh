@@ -36,8 +36,8 @@ sed -i -e 's/gc->free = gpio_sim_free;/(void)gpio_sim_free;/' \
     -e '/\s__set_bit(offset, chip->direction_map);/a __assign_bit(offset, chip->value_map, test_bit(offset, chip->pull_map));' \
     drivers/gpio-sim.c
 grep -q '(void)gpio_sim_free' drivers/gpio-sim.c
-cp "$here/pwm-sim.c" drivers/
-echo 'obj-m := irq_sim.o gpio-sim.o pwm-sim.o' >drivers/Kbuild
+cp "$here/pwm-sim.c" "$here/9p-awake.c" drivers/
+echo 'obj-m := irq_sim.o gpio-sim.o pwm-sim.o 9p-awake.o' >drivers/Kbuild
 make -s -j"$(nproc)" -C "/usr/src/$headers" M="$work/drivers" modules
 cp drivers/*.ko "image/lib/modules/$release/"
 PATH=$PATH:/usr/sbin:/sbin
@@ -49,7 +49,8 @@ cp "image/boot/vmlinuz-$release" "$out/vmlinuz"
 # Numbered, so that the guest loads them in order with no modprobe.
 number=10
 for module in $(modprobe -d image -S "$release" --show-depends -a \
-    virtio_pci 9pnet_virtio 9p overlay gpio-sim pwm-sim | awk '/^insmod/ && !had[$2]++ {print $2}'); do
+    virtio_pci 9pnet_virtio 9p 9p-awake overlay gpio-sim pwm-sim |
+    awk '/^insmod/ && !had[$2]++ {print $2}'); do
     cp "$module" "$out/modules/$number-$(basename "$module")"
     number=$((number + 1))
 done

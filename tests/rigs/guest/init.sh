@@ -6,8 +6,11 @@
 set -e
 for module in /modules/*.ko; do insmod "$module"; done
 
-# share TAG PLACE [OPTIONS]
-share() { mkdir -p "$2" && mount -t 9p -o "trans=virtio,version=9p2000.L,msize=512000$3" "$1" "$2"; }
+# share TAG PLACE [OPTIONS]. The kernel's command line may name the transport: see 9p-awake.c.
+share() {
+    mkdir -p "$2"
+    mount -t 9p -o "trans=${transport:-virtio},version=9p2000.L,msize=256000$3" "$1" "$2"
+}
 
 mkdir /root-fs
 mount -t tmpfs -o mode=755,size=90% root /root-fs

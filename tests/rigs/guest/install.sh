@@ -66,7 +66,7 @@ build_venv() {
     "$@" --upgrade --use-pep517 --target "$out/original-rpi-gpio" RPi.GPIO==0.7.1
 }
 
-step kernel "$here/build-kernel.sh" "$here/pwm-sim.c"
+step kernel "$here/build-kernel.sh" "$here/pwm-sim.c" "$here/9p-awake.c"
 step hog "$here/hog.c"
 step initrd "$here/install.sh" "$here/init.sh" "$out/kernel.done"
 step venv pyproject.toml requirements.lock

@@ -42,7 +42,7 @@ def run_in_guest(
 
     With `counted_clock` the guest's time advances by one nanosecond for each instruction and
     jumps over idle spells, so that the host's load cannot disturb a measurement. Waiting for one
-    of the host's files is idle too: put no timeout around starting a program or an import.
+    of the host's files takes it next to no time.
     """
     if not (BUILD / "initrd").exists():
         raise GuestError("The guest is not built. Run tests/rigs/guest/install.sh.")
@@ -73,7 +73,8 @@ def _qemu(job: Path, counted_clock: bool) -> list[str]:
     command = ["qemu-system-x86_64", "-accel", "tcg", "-cpu", "Nehalem", "-m", "2048"]
     command += ["-nodefaults", "-nic", "none", "-display", "none", "-no-reboot"]
     command += ["-kernel", f"{BUILD}/kernel/vmlinuz", "-initrd", f"{BUILD}/initrd"]
-    command += ["-append", "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check"]
+    options = "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check"
+    command += ["-append", f"{options} transport=awake" if counted_clock else options]
     command += ["-serial", f"file:{job}/console"]
     if counted_clock:
         command += ["-icount", "shift=0,sleep=off"]
