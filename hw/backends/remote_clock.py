@@ -24,5 +24,10 @@ class RemoteClock:
         self._seen_at_s = now_s
         return self._seen_us
 
+    def tick_of_deadline(self, deadline_us: int) -> int:
+        """A deadline that is too far off to be told from its wrapped twin is brought nearer."""
+        seen_us, reach_us = self._seen_us or 0, _WRAP // 4
+        return min(max(deadline_us, seen_us - reach_us), seen_us + reach_us) % _WRAP
+
     def local_time_s(self, at_us: int) -> float:
         return self._seen_at_s + (at_us - (self._seen_us or 0)) / 1e6

@@ -4,11 +4,14 @@ import asyncio
 
 import pytest
 
-from hw import Complete, Edge
+from hw import Complete, Edge, Missed
 from tests.hw.rig import Change, eventually, lights, on_rig, opened, plan_for, press
 from unit.protocol import Outcome, Side
 
 both_sides = pytest.mark.parametrize("side", list(Side))
+pulsed_parts = pytest.mark.parametrize(
+    "part", [("servo", 20_000, 1850), ("buzzer", 1000, 500)], ids=lambda part: part[0]
+)
 
 
 def paddle(rig, side):
@@ -77,7 +80,7 @@ class Conformance:
 
     @both_sides
     @on_rig
-    async def test_scenario_1_a_bouncing_paddle_is_timed_at_its_first_touch(self, rig, side):
+    async def test_a_bouncing_paddle_is_timed_at_its_first_touch(self, rig, side):
         async with opened(rig) as unit:
             gap_us = close_gap_us(unit)
             bouncy = press(paddle(rig, side), bounce_us=(300, 800, 1500, 2400))
@@ -88,7 +91,7 @@ class Conformance:
 
     @both_sides
     @on_rig
-    async def test_scenario_5_a_spike_on_both_paddles_is_no_foul(self, rig, side):
+    async def test_a_spike_on_both_paddles_is_no_foul(self, rig, side):
         spikes = [change for each in Side for change in press(paddle(rig, each), hold_us=20)]
         async with opened(rig) as unit:
             # Any sooner after the spike, and the referee would take that for the press's bounce.
@@ -98,7 +101,7 @@ class Conformance:
         assert (verdict.outcome, verdict.winner) == (Outcome.WIN, side)
 
     @on_rig
-    async def test_scenario_3_a_short_tap_and_the_next_press_both_arrive(self, rig):
+    async def test_a_short_tap_and_the_next_press_both_arrive(self, rig):
         pin = rig.pins.timer_button
         async with opened(rig) as unit:
             await unit.play(*press(pin, hold_us=8_000), *press(pin, 18_000, hold_us=30_000))
@@ -141,7 +144,7 @@ class Conformance:
                 await eventually(lambda: lit(rig, outputs, inverted), set())
 
     @on_rig
-    async def test_scenario_12_servo_positions_100_us_apart_are_distinct(self, rig):
+    async def test_servo_positions_100_us_apart_are_distinct(self, rig):
         assert rig.pulse_error_us < 50
         async with opened(rig) as unit:
             for high_us in (1450, 1550):
@@ -165,6 +168,49 @@ class Conformance:
             await is_silent(rig, buzzer)
             unit.backend.pwm(servo, 20_000, 1150)
             await sends(rig, servo, 20_000, 1150)
+
+    @pulsed_parts
+    @on_rig
+    async def test_pulses_with_time_to_spare_start_before_their_deadline(self, rig, part):
+        name, period_us, high_us = part
+        pin = getattr(rig.pins, name)
+        async with opened(rig) as unit:
+            asked_us = await unit.now_us()
+            answer = await unit.pwm_by(pin, period_us, high_us, asked_us + 10_000_000)
+            await sends(rig, pin, period_us, high_us)
+
+        assert unit.edges(pin) == [answer]
+        assert answer.level
+        assert asked_us <= answer.at_us <= asked_us + 10_000_000
+        assert not unit.of_kind(Missed)
+
+    @pulsed_parts
+    @on_rig
+    async def test_pulses_past_their_deadline_are_missed_and_never_start(self, rig, part):
+        name, period_us, high_us = part
+        pin = getattr(rig.pins, name)
+        async with opened(rig) as unit:
+            # The second is so long ago that 32 bits of microseconds would take it for the future.
+            for late_us in (1, 3_000_000_000):
+                deadline_us = await unit.now_us() - late_us
+                assert await unit.pwm_by(pin, period_us, high_us, deadline_us) == Missed(pin)
+            await unit.sync(await unit.now_us() + 50_000)
+            assert await rig.pulses(pin) is None
+            assert (len(unit.of_kind(Missed)), unit.edges(pin)) == (2, [])
+
+            await unit.pwm_by(pin, period_us, high_us, await unit.now_us() + 3_000_000_000)
+            await sends(rig, pin, period_us, high_us)
+
+    @on_rig
+    async def test_a_stop_right_behind_a_start_with_a_deadline_has_the_last_word(self, rig):
+        servo = rig.pins.servo
+        async with opened(rig) as unit:
+            unit.backend.pwm_by(servo, 20_000, 1850, await unit.now_us() + 10_000_000)
+            unit.backend.pwm(servo, 20_000, 0)
+            await unit.sync(await unit.now_us() + 50_000)
+
+            assert await rig.pulses(servo) is None
+            assert len(unit.edges(servo) + unit.of_kind(Missed)) == 2
 
     @on_rig
     async def test_every_call_comes_back_once_and_never_from_inside_it(self, rig):
@@ -217,6 +263,7 @@ class Conformance:
 
             unit.backend.write(pins.go_light, True)
             unit.backend.pwm(pins.servo, 20_000, 1500)
+            unit.backend.pwm_by(pins.servo, 20_000, 1500, 2**62)
             unit.backend.sync(0)
             await rig.play(press(pins.left_paddle))
             await asyncio.sleep(0)

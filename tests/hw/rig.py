@@ -136,6 +136,23 @@ class Session:
         await self.until(lambda: len(self.edges(pin)) > before)
         return self.edges(pin)[-1]
 
+    async def now_us(self):
+        """A moment ago, on the backend's clock."""
+        return (await self.write(self.rig.pins.left_arrow, False)).at_us
+
+    async def pwm_by(self, pin, period_us, high_us, deadline_us):
+        """Start pulses by a deadline, and return the first answer."""
+        before = len(self.events)
+        self.backend.pwm_by(pin, period_us, high_us, deadline_us)
+        assert len(self.events) == before
+
+        def answers():
+            later = self.events[before:]
+            return [e for e in later if isinstance(e, Fault) or getattr(e, "pin", None) == pin]
+
+        await self.until(answers)
+        return answers()[0]
+
     async def sync(self, up_to_us):
         before = len(self.of_kind(Complete))
         self.backend.sync(up_to_us)
@@ -146,8 +163,7 @@ class Session:
     async def play(self, *changes):
         """Make the changes, and wait until all their edges must have been delivered."""
         await self.rig.play(sorted(changes, key=lambda change: change.after_us))
-        marker = await self.write(self.rig.pins.left_arrow, False)
-        await self.sync(marker.at_us + self.rig.gap_error_us)
+        await self.sync(await self.now_us() + self.rig.gap_error_us)
 
     async def verdict(self, countdown, go):
         """What the real referee makes of the edges, asking for time as the daemon does."""
@@ -175,7 +191,7 @@ class Session:
             if isinstance(event, Complete):
                 assert complete_us is None or event.up_to_us >= complete_us, "time went back"
                 complete_us = event.up_to_us
-            elif complete_us is not None:
+            elif complete_us is not None and isinstance(event, Edge):
                 assert event.at_us > complete_us, f"{event} came after Complete({complete_us})"
 
 

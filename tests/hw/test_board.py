@@ -47,7 +47,7 @@ def test_another_machine_has_no_model_header_or_busy_lines(tmp_path):
 
 
 @pytest.mark.parametrize("number", [0, 4, 15])
-def test_scenario_9_the_device_tree_names_the_header(tmp_path, number):
+def test_the_device_tree_names_the_header(tmp_path, number):
     for chip, driver in {1: "brcm,brcmstb-gpio", number: "raspberrypi,rp1-gpio"}.items():
         put(tmp_path / f"sys/bus/gpio/devices/gpiochip{chip}/of_node/compatible", f"{driver}\0")
 

@@ -31,7 +31,7 @@ class TestOnMockFactory(Conformance):
 
 
 @on_rig
-async def test_scenario_4_a_release_with_no_edge_is_recovered_from_the_level(rig):
+async def test_a_release_with_no_edge_is_recovered_from_the_level(rig):
     async with opened(rig, trouble_expected=True) as unit:
         await unit.play(Change(0, TIMER, True))
         await asyncio.sleep(3)
@@ -187,3 +187,19 @@ async def test_the_pigpio_factory_means_pigpiod(monkeypatch):
             await unit.play(*press(LEFT))
 
     assert levels(unit, LEFT)[-2:] == [True, False]
+
+
+@on_rig
+async def test_pulses_that_a_stall_starts_late_are_stamped_late_and_stopped(rig, monkeypatch):
+    loop, servo = asyncio.get_running_loop(), rig.pins.servo
+    async with opened(rig, trouble_expected=True) as unit:
+        deadline_us = await unit.now_us() + 250_000
+        # The program loses the processor for 0.7 s, just as it sets the pin.
+        clock, pin = loop.time, rig.pin[servo]
+        monkeypatch.setattr(loop, "time", lambda: clock() + (0.7 if pin.frequency else 0))
+
+        answer = await unit.pwm_by(servo, 20_000, 1850, deadline_us)
+
+        assert answer.at_us > deadline_us
+        assert "stopped again" in unit.of_kind(Fault)[0].reason
+        assert await rig.pulses(servo) is None

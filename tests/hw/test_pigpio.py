@@ -7,11 +7,11 @@ import threading
 import pigpio
 import pytest
 
-from hw import Complete, Edge, Fault, HardwareError, Lost, Options, probe_backend
+from hw import Complete, Edge, Fault, HardwareError, Lost, Missed, Options, probe_backend
 from hw.backends.pigpio import _commands, address, backend
 from tests.hw.conformance import duel
 from tests.hw.rig import Change, eventually, lights, on_rig, opened, plan_for, press
-from tests.rigs.pigpio.pigpiod import PWM, SERVO, TICK, WRAP, WRITE
+from tests.rigs.pigpio.pigpiod import PROCR, PWM, SERVO, TICK, WRAP, WRITE
 from tests.rigs.pigpio.rig import PigpioRig
 from unit.config.model import Pins
 from unit.protocol import Outcome, Side
@@ -60,7 +60,7 @@ def sent(rig, command, pin):
 
 
 @on_rig
-async def test_scenario_6_filters_left_in_pigpiod_are_cleared_and_none_is_set(rig):
+async def test_filters_left_in_pigpiod_are_cleared_and_none_is_set(rig):
     rig.daemon.gpios[LEFT].glitch_us = rig.daemon.gpios[RIGHT].noise_us = 300_000
 
     async with opened(rig):
@@ -68,7 +68,7 @@ async def test_scenario_6_filters_left_in_pigpiod_are_cleared_and_none_is_set(ri
 
 
 @on_rig
-async def test_scenario_7_the_first_press_after_boot_counts(rig):
+async def test_the_first_press_after_boot_counts(rig):
     assert not rig.daemon.gpios[LEFT].level
 
     async with opened(rig) as unit:
@@ -92,7 +92,7 @@ async def test_the_double_loses_that_press_for_the_clients_own_callbacks(rig):
     client.stop()
 
 
-async def test_scenario_15_no_daemon_is_a_clear_error(own_port, capsys):
+async def test_no_daemon_is_a_clear_error(own_port, capsys):
     message, presence = await refusal(), probe_backend("pigpio", Options())
 
     assert f"pigpiod is not running at 127.0.0.1:{own_port.getsockname()[1]}" in message
@@ -295,11 +295,81 @@ async def test_a_daemon_that_hangs_is_a_fault_and_turns_things_off_when_it_wakes
 
 
 @on_rig
-async def test_a_throw_that_pigpiod_holds_up_is_not_made(rig):
+async def test_a_plain_move_that_pigpiod_holds_up_is_not_made(rig):
     async with opened(rig, trouble_expected=True) as unit:
-        rig.daemon.delays_s = {TICK: _commands._LATEST_SERVO_START_S + 0.01}
+        rig.daemon.delays_s = {TICK: _commands._LATEST_SERVO_S + 0.01}
         unit.backend.pwm(PINS.servo, 20_000, 1850)
         unit.backend.pwm(PINS.servo, 20_000, 1800)
 
         assert "too slow" in await fault(unit)
     assert {width for _, width in sent(rig, SERVO, PINS.servo)} == {0}
+
+
+@on_rig
+async def test_steps_of_a_slow_return_that_pile_up_do_not_reach_the_servo_as_one_jump(rig):
+    async with opened(rig, trouble_expected=True) as unit:
+        await unit.pwm_by(PINS.servo, 20_000, 1850, await unit.now_us() + 10_000_000)
+        rig.daemon.delays_s = {TICK: _commands._LATEST_SERVO_S + 0.01}
+        for high_us in (1700, 1600, 1500):
+            unit.backend.pwm(PINS.servo, 20_000, high_us)
+
+        assert "too slow" in await fault(unit)
+    assert {width for _, width in sent(rig, SERVO, PINS.servo)} == {0, 1850}
+
+
+@on_rig
+async def test_pigpiod_itself_refuses_a_throw_that_was_held_up_on_its_way(rig):
+    async with opened(rig) as unit:
+        rig.daemon.delays_s = {PROCR: 0.3}
+        answer = await unit.pwm_by(PINS.servo, 20_000, 1850, await unit.now_us() + 250_000)
+
+        assert answer == Missed(PINS.servo)
+        assert rig.daemon.scripts == {}
+    assert {width for _, width in sent(rig, SERVO, PINS.servo)} == {0}
+
+
+@on_rig
+async def test_a_throw_that_stalls_just_after_pigpiods_check_is_stamped_late_and_stopped(rig):
+    async with opened(rig, trouble_expected=True) as unit:
+        deadline_us = await unit.now_us() + 60_000_000
+        rig.daemon.before_command = {SERVO: lambda: rig.daemon.skip_to(deadline_us + 1, [])}
+        answer = await unit.pwm_by(PINS.servo, 20_000, 1850, deadline_us)
+
+        assert answer.at_us > deadline_us
+        assert "stopped again" in await fault(unit)
+        await eventually(lambda: rig.pulses(PINS.servo), None)
+
+
+@pytest.mark.parametrize("rig", [PigpioRig(first_tick=WRAP - 60_000_000)])
+@on_rig
+async def test_a_deadline_holds_across_the_ticks_wrap(rig):
+    async with opened(rig) as unit:
+        assert (await unit.pwm_by(PINS.servo, 20_000, 1850, WRAP + 1_000_000)).level
+        unit.backend.pwm(PINS.servo, 20_000, 0)
+        await unit.now_us()
+        rig.daemon.skip_to(WRAP + 10, [])
+
+        assert await unit.pwm_by(PINS.servo, 20_000, 1850, WRAP - 10) == Missed(PINS.servo)
+
+
+@pytest.mark.parametrize(
+    ("trouble", "cause"),
+    [({"script_room": 0}, "no more room for scripts"), ({"forbidden": {12}}, "no permission")],
+)
+@on_rig
+async def test_a_throw_that_pigpiod_cannot_make_is_a_fault_with_its_reason(rig, trouble, cause):
+    async with opened(rig, trouble_expected=True) as unit:
+        vars(rig.daemon).update(trouble)
+
+        assert cause in (await unit.pwm_by(12, 20_000, 1850, 2**62)).reason
+        assert await rig.pulses(12) is None
+
+
+@pytest.mark.parametrize("rig", [PigpioRig(first_tick=WRAP - 600_000_000, just_started=True)])
+@on_rig
+async def test_a_new_pigpiods_watchdog_at_tick_0_is_not_taken_for_the_future(rig):
+    async with opened(rig) as unit:
+        assert await unit.now_us() < WRAP
+        verdict = await duel(unit, in_time=press(LEFT) + press(RIGHT, 20))
+
+    assert (verdict.winner, verdict.margin_us) == (Side.LEFT, 20)

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hw import Complete, Edge, Fault, Lost
-from hw.backends.serial._frames import FRAME_SIZE, Command, Decoder, Frame, Report
+from hw import Complete, Edge, Fault, Lost, Missed
+from hw.backends.serial._frames import DECLINED, FRAME_SIZE, Command, Decoder, Frame, Report
 from hw.backends.serial._session import Session
 from tests.hw.rig import plan_for
 from unit.config.model import ARDUINO_PINS as PINS
@@ -63,8 +63,8 @@ def test_endless_noise_is_not_kept(junk):
 class Line:
     """A session whose claims have been carried out, at 1,000 us on the board's clock."""
 
-    def __init__(self, at_us=1000):
-        self.session = Session(plan_for(PINS), 0)
+    def __init__(self, at_us=1000, version=2):
+        self.session = Session(plan_for(PINS), 0, version)
         self.session.outgoing(0)
         self.hear(Report.MARK, 0, at_us - 600)
         self.hear(Report.MARK, 0, at_us)
@@ -76,7 +76,7 @@ class Line:
 
 statuses = st.builds(
     Frame,
-    st.sampled_from([*Report, 0, 255]),
+    st.sampled_from([*Report, Report.CHANGE | DECLINED, 0, 255]),
     st.integers(0, 5),
     byte,
     st.integers(CLAIMS - 1, CLAIMS + 3),
@@ -142,8 +142,53 @@ def test_a_missed_command_is_sent_again_but_not_a_throw_that_would_now_be_late()
 
     assert line.hear(Report.MISSED, 0, 2000, now_s=0.01) == []
     assert line.session.outgoing(0.01) == sent
-    (fault,) = line.hear(Report.MISSED, 0, 3000, now_s=0.3)
+    now_s = 0.01
+    while not (fault := line.session.failure(now_s)):
+        line.session.outgoing(now_s := line.session.wake_at_s())
     assert "too noisy" in fault.reason
+    assert now_s == pytest.approx(0.2, abs=0.021)
+
+
+def test_version_2_frames_keep_their_bytes():
+    session = Line().session
+    session.pwm_by(PINS.servo, 20_000, 1850, 251_000, 0)
+
+    assert Frame(Command.HELLO, a=1, b=2).encode().hex(" ") == "a5 01 00 00 01 02 00 00 00 00 70 14"
+    assert session.outgoing(0)[0].encode().hex(" ") == "a5 07 09 00 3a 07 78 d4 03 00 39 f3"
+
+
+def test_a_second_start_is_kept_back_until_the_fate_of_the_first_is_known():
+    line = Line()
+    for deadline_us in (0, 10**6):
+        line.session.pwm_by(PINS.servo, 20_000, 1850, deadline_us, 0)
+
+    assert len(line.session.outgoing(0)) == 1
+    assert line.hear(Report.CHANGE | DECLINED, 0, 2000, done=CLAIMS + 1) == [Missed(PINS.servo)]
+    assert len(line.session.outgoing(0)) == 1
+    assert line.hear(Report.CHANGE, 1, 3000, done=CLAIMS + 2) == [Edge(PINS.servo, 3000, True)]
+
+
+def test_version_1_is_sent_no_throw_when_its_reports_were_held_up():
+    line = Line(version=1)
+    line.session.pwm_by(PINS.servo, 20_000, 1850, 251_000, 0)
+    line.session.outgoing(0)
+
+    # The board's stamp shows time to spare, but it is 0.7 s old.
+    assert line.hear(Report.CHANGE, 0, 2000, done=CLAIMS + 1, now_s=0.7) == [Missed(PINS.servo)]
+    assert [frame.kind for frame in line.session.outgoing(0.7)] == [Command.POLL]
+
+
+def test_version_1_is_given_up_a_period_before_the_deadline_if_a_throw_goes_unanswered():
+    line = Line(version=1)
+    line.session.pwm_by(PINS.servo, 20_000, 1850, 102_000, 0)
+    line.session.outgoing(0)
+    assert line.hear(Report.CHANGE, 0, 2000, done=CLAIMS + 1, now_s=0.005) == []
+
+    now_s = 0.005
+    while not line.session.failure(now_s):
+        line.session.outgoing(now_s)
+        now_s = line.session.wake_at_s()
+    assert now_s == pytest.approx(0.08)
 
 
 @pytest.mark.parametrize("waiting", [False, True])
@@ -151,7 +196,7 @@ def test_a_board_that_falls_silent_is_a_fault_after_a_second_and_a_half(waiting)
     session, now_s = Line().session, 0
     if waiting:
         session.sync(10**9)
-    while not session.failure():
+    while not session.failure(now_s):
         now_s = session.wake_at_s()
         session.outgoing(now_s)
 
@@ -162,4 +207,4 @@ def test_a_stall_of_the_host_is_not_taken_for_the_boards_silence():
     session = Line().session
 
     assert [frame.kind for frame in session.outgoing(60)] == [Command.POLL]
-    assert session.failure() is None
+    assert session.failure(60) is None

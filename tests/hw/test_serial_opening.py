@@ -111,7 +111,7 @@ async def test_a_port_that_another_program_holds_is_left_alone(new_pty):
         (lambda heard: b"", "does not answer"),
         (lambda heard: heard, "not as a Showdown Unit"),
         (lambda heard: b"Temperature: 21.5\r\n", "not as a Showdown Unit"),
-        (lambda heard: Frame(Report.WELCOME, a=VERSION + 1).encode(), "has firmware version 2"),
+        (lambda heard: Frame(Report.WELCOME, a=VERSION + 1).encode(), "has firmware version 3"),
     ],
     ids=["blank", "echo", "another sketch", "newer firmware"],
 )

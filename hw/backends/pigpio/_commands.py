@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import pigpio
 from msgspec import Struct
 
+from hw.backends.pigpio._script import run_before
 from hw.backends.pigpio.address import ANSWER_S, Address
 from hw.interface import PinPlan
 
@@ -26,13 +27,14 @@ _SAMPLE_RATES_US = (1, 2, 4, 5, 8, 10)
 _DUTY_RANGE = 1000
 _SERVO_LIMITS_US = (500, 2500)
 _LAST_WORDS_S = 0.01
-_LATEST_SERVO_START_S = 0.25
+# Any later, and the steps of a slow movement would reach the servo as one jump.
+_LATEST_SERVO_S = 0.25
 
 _Result = TypeVar("_Result")
 
 
 class TooLateError(Exception):
-    """By now, a hand may be reaching into the tray."""
+    """A move of the servo has waited so long that a hand may now be reaching into the tray."""
 
 
 class Start(Struct, frozen=True):
@@ -60,7 +62,6 @@ class Commands:
         self._watchdog_pin = min((line.pin for line in plan.inputs), default=0)
         self._pi: Any = None
         self._abandoned = False
-        self._servo_running = False
         self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         # Not an executor: the client connects with no timeout, and that must not hold up our exit.
         threading.Thread(target=self._work, name="pigpio commands", daemon=True).start()
@@ -72,12 +73,20 @@ class Commands:
         return self._timed(lambda: self._write(pin, on))
 
     def pwm(self, pin: int, period_us: int, high_us: int) -> Future[Span]:
-        by_s = math.inf
-        if pin == self._plan.servo:
-            if high_us and not self._servo_running:
-                by_s = time.monotonic() + _LATEST_SERVO_START_S
-            self._servo_running = high_us > 0
+        moves_servo = pin == self._plan.servo and high_us > 0
+        by_s = time.monotonic() + _LATEST_SERVO_S if moves_servo else math.inf
         return self._timed(lambda: self._pwm(pin, period_us, high_us), by_s)
+
+    def pwm_by(self, pin: int, period_us: int, high_us: int, last_tick: int) -> Future[Span | None]:
+        """None if pigpiod found `last_tick` past, and so sent no pulse."""
+
+        def call() -> Span | None:
+            command = "servo" if pin == self._plan.servo else "pwm"
+            setting = self._prepare_pulses(pin, period_us, high_us)
+            tick = run_before(self._pi, last_tick, f"{command} {pin} {setting}")
+            return None if tick is None else Span(tick, tick)
+
+        return self._queue(call)
 
     def watchdog(self, milliseconds: int) -> Future[None]:
         return self._queue(lambda: self._pi.set_watchdog(self._watchdog_pin, milliseconds))
@@ -157,15 +166,19 @@ class Commands:
     def _write(self, pin: int, on: bool) -> None:
         self._pi.write(pin, int(on != (pin in self._active_low)))
 
-    def _pwm(self, pin: int, period_us: int, high_us: int) -> None:
+    def _prepare_pulses(self, pin: int, period_us: int, high_us: int) -> int:
+        """Set a tone's pitch. Returns the servo's width or the tone's duty, which starts them."""
         if pin == self._plan.servo:
             shortest_us, longest_us = _SERVO_LIMITS_US
-            self._pi.set_servo_pulsewidth(
-                pin, high_us and min(max(high_us, shortest_us), longest_us)
-            )
+            return high_us and min(max(high_us, shortest_us), longest_us)
+        self._pi.set_PWM_frequency(pin, round(1e6 / period_us))
+        return min(_DUTY_RANGE * high_us // period_us, _DUTY_RANGE)
+
+    def _pwm(self, pin: int, period_us: int, high_us: int) -> None:
+        if pin == self._plan.servo:
+            self._pi.set_servo_pulsewidth(pin, self._prepare_pulses(pin, period_us, high_us))
         elif high_us:
-            self._pi.set_PWM_frequency(pin, round(1e6 / period_us))
-            self._pi.set_PWM_dutycycle(pin, min(_DUTY_RANGE * high_us // period_us, _DUTY_RANGE))
+            self._pi.set_PWM_dutycycle(pin, self._prepare_pulses(pin, period_us, high_us))
         else:
             self._write(pin, False)
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from hw.backends.pigpio._commands import Span, Start
 from hw.backends.remote_clock import RemoteClock
-from hw.interface import Edge, Event, Lost, PinPlan
+from hw.interface import Edge, Event, Fault, Lost, Missed, PinPlan
 
 _REPORT = struct.Struct("<HHII")  # sequence, flags, tick, levels of GPIO 0 to 31
 _SEQUENCES = 2**16
@@ -27,9 +27,13 @@ class Output(Struct):
     changes_level: bool
     span: Span | None = None
     sampled_us: int | None = None
+    deadline_us: int | None = None
+    missed: bool = False
 
 
 class Reports:
+    """Finds the inputs' edges in the samples, and stamps each output by the one that shows it."""
+
     def __init__(self, plan: PinPlan, start: Start, now_s: float) -> None:
         self.clock = RemoteClock()
         self._start_us = self.clock.see(start.tick, now_s)
@@ -72,11 +76,13 @@ class Reports:
         whole = len(data) - len(data) % _REPORT.size
         self._unread = data[whole:]
         for sequence, flags, tick, bank in _REPORT.iter_unpack(data[:whole]):
-            at_us = self.clock.see(tick, now_s)
             lost = sequence != self._next_sequence
             self._next_sequence = (sequence + 1) % _SEQUENCES
             if lost:
                 yield Lost("pigpiod dropped reports. Check for a loose wire on an input")
+            if flags and tick == 0:
+                continue  # pigpiod has only just started, and has no sample to take a tick from
+            at_us = self.clock.see(tick, now_s)
             if at_us < self._start_us:
                 continue  # from before the pull-ups were on
             if not flags or lost:
@@ -84,9 +90,14 @@ class Reports:
             # A watchdog's tick is that of the next sample, which is still to come.
             self._streamed_us = max(self._streamed_us, at_us - 1 if flags else at_us)
 
-    def finished_outputs(self) -> Iterator[Edge]:
-        while self._outputs and (span := self._outputs[0].span):
+    def finished_outputs(self) -> Iterator[Event]:
+        while self._outputs:
             output = self._outputs[0]
+            if output.missed:
+                yield Missed(self._outputs.popleft().pin)
+                continue
+            if (span := output.span) is None:
+                return
             at_us = max(self.clock.unwrap(span.before), output.floor_us + 1)
             if output.sampled_us is not None:
                 # The pin moved since the sample before. However slow the command, this is when.
@@ -95,6 +106,10 @@ class Reports:
                 return  # unless the pin is shorted, its sample is on the way
             self._outputs.popleft()
             yield Edge(output.pin, at_us, output.level)
+            if output.deadline_us is not None and at_us > output.deadline_us:
+                yield Fault(
+                    f"pigpiod stalled as GPIO {output.pin} started, so it was stopped again"
+                )
 
     def _sampled_since(self, tick: int) -> bool:
         return self._streamed_us > self.clock.unwrap(tick) + self._sample_us

@@ -48,6 +48,8 @@ _GONE = "pigpiod has gone. Start it again: sudo systemctl restart pigpiod"
 
 
 class PigpioBackend:
+    """Joins two connections to pigpiod: `Commands` go out on one, `Reports` come on the other."""
+
     def __init__(self) -> None:
         self.timing = Timing(
             tie_us=DEFAULT_SAMPLE_US,
@@ -92,6 +94,14 @@ class PigpioBackend:
             output = self._reports.expect(pin, high_us > 0)
             self._follow(self._commands.pwm(pin, period_us, high_us), output)
 
+    def pwm_by(self, pin: int, period_us: int, high_us: int, deadline_us: int) -> None:
+        if self._commands:
+            output = self._reports.expect(pin, high_us > 0)
+            output.deadline_us = deadline_us
+            # The first pulse waits for the next period to begin.
+            last_tick = self._reports.clock.tick_of_deadline(deadline_us - period_us)
+            self._follow(self._commands.pwm_by(pin, period_us, high_us, last_tick), output)
+
     def sync(self, up_to_us: int) -> None:
         self._wanted_us = up_to_us
         self._pace_watchdog()
@@ -121,9 +131,10 @@ class PigpioBackend:
         self._commands = Commands(daemon, plan)
         async with asyncio.timeout(2 * ANSWER_S):
             start = await asyncio.wrap_future(self._commands.start(handle))
-            await asyncio.wrap_future(self._commands.watchdog(self._watchdog_ms))
             self._reports = Reports(plan, start, self._loop.time())
             while not self._reports.flowing:
+                # Each time, because one that has fired at tick 0 sleeps until the tick wraps.
+                await asyncio.wrap_future(self._commands.watchdog(self._watchdog_ms))
                 await self._read(reader)
         self.timing = structs.replace(self.timing, tie_us=start.sample_us)
         return reader
@@ -163,6 +174,7 @@ class PigpioBackend:
             self._fail(_reason(error))
         elif output:
             output.span = future.result()
+            output.missed = output.span is None
             self._advance([])
 
     def _advance(self, events: list[Event]) -> None:
@@ -174,6 +186,9 @@ class PigpioBackend:
             self._wanted_us = None
             events.append(Complete(complete_us))
         for event in events:
+            if isinstance(event, Fault):
+                self._fail(event.reason)
+                return
             self._deliver(event)
         self._pace_watchdog()
 
@@ -217,7 +232,7 @@ class PigpioBackend:
 
 def _reason(error: BaseException) -> str:
     if isinstance(error, TooLateError):
-        return "pigpiod was too slow to start the servo in time, so it was not started"
+        return "pigpiod was too slow to move the servo in time, so its pulses were stopped"
     if isinstance(error, pigpio.error):
         return f"pigpiod refused a command: {error}"
     return _HUNG if isinstance(error, TimeoutError) else _GONE

@@ -6,7 +6,9 @@ from enum import IntEnum
 
 from msgspec import Struct
 
-VERSION = 1
+OLDEST_VERSION, VERSION = 1, 2
+# Added to a stamped report's kind while the latest SERVO_BY is one that came too late.
+DECLINED = 0x10
 BAUD = 250_000
 
 _START = 0xA5
@@ -22,6 +24,7 @@ class Command(IntEnum):
     CLAIM = 0x04
     WRITE = 0x05
     PULSE = 0x06
+    SERVO_BY = 0x07  # from version 2
 
 
 class Report(IntEnum):

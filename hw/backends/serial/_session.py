@@ -2,22 +2,32 @@
 
 Every report holds the inputs' levels, the next command expected and the board's time, and reports
 leave the board in time order. So each one also says that nothing earlier is still to come.
+
+A version 2 board checks the servo's deadline by itself. For a version 1 board, and for a tone, the
+host must. It first sends a harmless stop, whose stamp shows how much time is left at the least. It
+sends the start only if that is enough, and gives up the session if no answer then comes in time.
 """
 
+import math
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hw.backends.remote_clock import RemoteClock
-from hw.backends.serial._frames import Command, Frame, Report, Role, StopReason
+from hw.backends.serial._frames import DECLINED, VERSION, Command, Frame, Report, Role, StopReason
 from hw.backends.serial.pins import input_bit
-from hw.interface import Complete, Edge, Event, Fault, Lost, PinPlan
+from hw.interface import Complete, Edge, Event, Fault, Lost, Missed, PinPlan
 
 _HEARTBEAT_S = 0.2
 _RETRY_S = 0.02
 _SILENCE_S = 1.5
+# Any later, and the steps of a slow movement would reach the servo as one jump.
 _LATEST_SERVO_S = 0.2
+# What a start needs besides one period: the way to the board and back.
+_ROUND_TRIP_S = 0.02
 # For a long wire to charge.
 _PULL_UP_US = 500
 # The board buffers 21 frames. The rest of that room is for polls.
@@ -32,21 +42,38 @@ _STOP_REASONS: dict[int, str] = {
     StopReason.SILENCE: "the Arduino heard nothing for a second, and turned its outputs off",
     StopReason.BAD_PIN: "the firmware refused a pin. Run: showdown-unit config check",
 }
+_TOO_SLOW = "the serial line is too noisy or too slow to move the servo in time. Check the cable"
 
 
-class _Order(Struct, frozen=True):
+class _Start(Struct, frozen=True):
+    """Pulses whose deadline the host has to keep."""
+
+    period_us: int
+    high_us: int
+    deadline_us: int
+
+
+class _Order(Struct):
+    """A numbered command that the board has yet to carry out."""
+
+    pin: int
     frame: Frame
     given_at_s: float
-    # The level of the Edge that it comes back as; None for a claim.
+    # The level of the Edge that it comes back as. None for a claim, or the stop before a start.
     level: bool | None
+    # On that stop: the start that is to follow. None again if it has been called off.
+    start: _Start | None = None
+    give_up_at_s: float = math.inf
+    waited_s: float = 0.0
 
 
 class Session:
     """Give it reports and orders, send what `outgoing` returns, and call that by `wake_at_s`."""
 
-    def __init__(self, plan: PinPlan, now_s: float) -> None:
+    def __init__(self, plan: PinPlan, now_s: float, version: int = VERSION) -> None:
         self.levels = {line.pin: False for line in plan.inputs}
         self._plan = plan
+        self._version = version
         self._inputs = [(line, input_bit(line.pin)) for line in plan.inputs]
         self._clock = RemoteClock()
         self._latest_us: int | None = None
@@ -59,7 +86,7 @@ class Session:
         self._poll_unanswered = False
         self._silent_s = 0.0
         for pin, role in _roles(plan):
-            self._order(Command.CLAIM, pin, now_s, None, b=role)
+            self._order(pin, Frame(Command.CLAIM, a=pin, b=role), now_s, None)
 
     @property
     def settled(self) -> bool:
@@ -67,28 +94,46 @@ class Session:
         return not self._orders and self._wanted_us is None
 
     def write(self, pin: int, on: bool, now_s: float) -> None:
-        self._order(Command.WRITE, pin, now_s, on, b=on)
+        self._order(pin, Frame(Command.WRITE, a=pin, b=on), now_s, on)
 
     def pwm(self, pin: int, period_us: int, high_us: int, now_s: float) -> None:
-        value = min(period_us, _LONGEST_US) << 16 | min(high_us, _LONGEST_US)
-        self._order(Command.PULSE, pin, now_s, high_us > 0, value=value)
+        for order in self._orders:
+            if order.pin == pin:
+                order.start = None  # or it would come after this, and undo it
+        self._order(pin, _pulse(pin, period_us, high_us), now_s, high_us > 0)
+
+    def pwm_by(
+        self, pin: int, period_us: int, high_us: int, deadline_us: int, now_s: float
+    ) -> None:
+        if self._version >= 2 and pin == self._plan.servo:
+            high_byte, low_byte = divmod(min(high_us, _LONGEST_US), 256)
+            tick = self._clock.tick_of_deadline(deadline_us)
+            frame = Frame(Command.SERVO_BY, a=low_byte, b=high_byte, value=tick)
+            self._order(pin, frame, now_s, high_us > 0)
+        else:
+            stop = self._order(pin, _pulse(pin, period_us, 0), now_s, None)
+            stop.start = _Start(period_us, high_us, deadline_us)
 
     def sync(self, up_to_us: int) -> None:
         self._wanted_us = up_to_us
 
-    def failure(self) -> Fault | None:
+    def failure(self, now_s: float) -> Fault | None:
         if self._silent_s >= _SILENCE_S or len(self._orders) > _BACKLOG:
             return Fault("the Arduino stopped answering. Check its USB cable and its power")
+        if any(self._is_overdue(order, now_s) for order in self._orders):
+            return Fault(_TOO_SLOW)
         return None
 
     def outgoing(self, now_s: float) -> list[Frame]:
         frames = []
-        while self._orders_sent < min(len(self._orders), _WINDOW):
+        while self._orders_sent < min(len(self._orders), _WINDOW) and self._may_send_next():
             frames.append(self._orders[self._orders_sent].frame)
             self._orders_sent += 1
         if now_s >= (due_s := self.wake_at_s()):
             # Only the wait that was planned counts: our own stall is not the board's silence.
             self._silent_s += max(0.0, due_s - self._polled_at_s)
+            for order in self._orders:
+                order.waited_s += max(0.0, due_s - max(self._polled_at_s, order.given_at_s))
             self._polled_at_s = now_s
             self._poll_unanswered = True
             unsent = len(self._orders) - self._orders_sent
@@ -100,6 +145,7 @@ class Session:
         retry_s = self._polled_at_s + _RETRY_S
         if self._orders:
             wake_s = min(wake_s, max(retry_s, self._orders[0].given_at_s + _RETRY_S))
+            wake_s = min(wake_s, *(order.give_up_at_s for order in self._orders))
         if self._wanted_us is not None:
             due_s = self._clock.local_time_s(self._wanted_us)
             wake_s = min(wake_s, max(due_s, retry_s) if self._poll_unanswered else due_s)
@@ -111,9 +157,9 @@ class Session:
             if frame.kind == Report.STOPPED:
                 yield Fault(_STOP_REASONS.get(frame.a, "the Arduino stopped"))
                 return
-            if frame.kind in _STATUS_REPORTS:
+            if (kind := frame.kind & ~DECLINED) in _STATUS_REPORTS:
                 heard = True
-                yield from self._read_status(frame, now_s)
+                yield from self._read_status(replace(frame, kind=kind), kind != frame.kind, now_s)
         if heard and self._wanted_us is not None and self._latest_us is not None:
             # Another edge may yet be stamped within the last microsecond.
             complete_us = self._latest_us - 1
@@ -121,14 +167,23 @@ class Session:
                 self._wanted_us = None
                 yield Complete(complete_us)
 
-    def _order(
-        self, kind: Command, pin: int, now_s: float, level: bool | None, b: int = 0, value: int = 0
-    ) -> None:
-        frame = Frame(kind, self._orders_given % _SEQUENCES, pin, b, value)
-        self._orders.append(_Order(frame, now_s, level))
+    def _order(self, pin: int, frame: Frame, now_s: float, level: bool | None) -> _Order:
+        order = _Order(pin, replace(frame, sequence=self._orders_given % _SEQUENCES), now_s, level)
+        self._orders.append(order)
         self._orders_given += 1
+        return order
 
-    def _read_status(self, report: Frame, now_s: float) -> Iterator[Event]:
+    def _may_send_next(self) -> bool:
+        """Reports tell the fate of the latest SERVO_BY alone, so only one may be on its way."""
+        kinds = [order.frame.kind for order in islice(self._orders, self._orders_sent + 1)]
+        return kinds.count(Command.SERVO_BY) < 2
+
+    def _is_overdue(self, order: _Order, now_s: float) -> bool:
+        moves_servo = order.pin == self._plan.servo and order.frame.kind == Command.PULSE
+        stale = moves_servo and bool(order.level) and order.waited_s > _LATEST_SERVO_S
+        return stale or now_s >= order.give_up_at_s
+
+    def _read_status(self, report: Frame, declined: bool, now_s: float) -> Iterator[Event]:
         at_us = self._clock.see(report.value, now_s)
         previous_us = at_us if self._latest_us is None else self._latest_us
         carried_out = (report.b - self._orders_given + len(self._orders)) % 256
@@ -153,10 +208,14 @@ class Session:
 
         self._orders_sent = max(0, self._orders_sent - carried_out)
         for order in [self._orders.popleft() for _ in range(carried_out)]:
-            if order.level is None:
+            if order.frame.kind == Command.CLAIM:
                 self._wanted_us = at_us + _PULL_UP_US
+            elif order.level is None:
+                yield from self._start_if_in_time(order, at_us, now_s)
+            elif order.frame.kind == Command.SERVO_BY and declined:
+                yield Missed(order.pin)
             else:
-                yield Edge(order.frame.a, at_us if whole else previous_us, order.level)
+                yield Edge(order.pin, at_us if whole else previous_us, order.level)
         for line, bit in self._inputs:
             level = bool(report.a & bit) != line.active_low
             if level != self.levels[line.pin]:
@@ -164,16 +223,22 @@ class Session:
                 yield Edge(line.pin, at_us, level)
 
         if report.kind == Report.MISSED:
-            if any(self._is_late_throw(order, now_s) for order in self._orders):
-                yield Fault(
-                    "the serial line is too noisy to move the servo in time. Check the cable"
-                )
-            else:
-                self._orders_sent = 0
+            self._orders_sent = 0
 
-    def _is_late_throw(self, order: _Order, now_s: float) -> bool:
-        moves_servo = order.frame.a == self._plan.servo and bool(order.level)
-        return moves_servo and now_s - order.given_at_s > _LATEST_SERVO_S
+    def _start_if_in_time(self, stop: _Order, at_us: int, now_s: float) -> Iterator[Missed]:
+        if start := stop.start:
+            # When the stop was given, the board's clock had not yet reached `at_us`.
+            last_s = stop.given_at_s + (start.deadline_us - start.period_us - at_us) / 1e6
+            if now_s + _ROUND_TRIP_S <= last_s:
+                frame = _pulse(stop.pin, start.period_us, start.high_us)
+                self._order(stop.pin, frame, now_s, start.high_us > 0).give_up_at_s = last_s
+                return
+        yield Missed(stop.pin)
+
+
+def _pulse(pin: int, period_us: int, high_us: int) -> Frame:
+    value = min(period_us, _LONGEST_US) << 16 | min(high_us, _LONGEST_US)
+    return Frame(Command.PULSE, a=pin, value=value)
 
 
 def _roles(plan: PinPlan) -> Iterator[tuple[int, Role]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import serial
 
-from hw.backends.serial._frames import VERSION, Command, Decoder, Frame, Report
+from hw.backends.serial._frames import OLDEST_VERSION, VERSION, Command, Decoder, Frame, Report
 from hw.backends.serial._port import PORT_ERRORS, find_port, open_port
 from hw.backends.serial._session import Session
 from hw.backends.serial.pins import problems
@@ -33,6 +33,8 @@ _STOP_WAIT_S = 0.05
 
 
 class SerialBackend:
+    """Does the port's I/O and the greeting. What is said after that is up to `Session`."""
+
     timing = Timing(
         tie_us=10,
         source="the Arduino's timer, read in one interrupt for both paddles",
@@ -42,6 +44,7 @@ class SerialBackend:
     )
 
     def __init__(self, configured_port: str) -> None:
+        self.advice: str | None = None
         self._configured_port = configured_port
         self._port: serial.Serial | None = None
         self._decoder = Decoder()
@@ -62,8 +65,8 @@ class SerialBackend:
         self._port = open_port(self._configured_port)
         self._loop.add_reader(self._port.fileno(), self._read, self._port)
         try:
-            await self._greet(str(self._port.port))
-            self._session = session = Session(pins, self._loop.time())
+            version = await self._greet(str(self._port.port))
+            self._session = session = Session(pins, self._loop.time(), version)
             self._pump()
             await self._until(lambda: session.settled or self._fault is not None)
             if self._fault:
@@ -84,6 +87,11 @@ class SerialBackend:
             self._session.pwm(pin, period_us, high_us, self._loop.time())
             self._pump()
 
+    def pwm_by(self, pin: int, period_us: int, high_us: int, deadline_us: int) -> None:
+        if self._session:
+            self._session.pwm_by(pin, period_us, high_us, deadline_us, self._loop.time())
+            self._pump()
+
     def sync(self, up_to_us: int) -> None:
         if self._session:
             self._session.sync(up_to_us)
@@ -98,8 +106,9 @@ class SerialBackend:
         finally:
             self._release_port()
 
-    async def _greet(self, path: str) -> None:
-        hello = Frame(Command.HELLO, a=VERSION)
+    async def _greet(self, path: str) -> int:
+        """Start a session, and return the version that the firmware will speak."""
+        hello = Frame(Command.HELLO, a=OLDEST_VERSION, b=VERSION)
         welcome = await self._ask(hello, Report.WELCOME, _HELLOS, _HELLO_WAIT_S)
         upload = f"Upload {SKETCH} to it with the Arduino IDE"
         if self._fault:
@@ -112,12 +121,18 @@ class SerialBackend:
                 f"The device on {path} {heard}. {upload}, or set hardware.serial_port to the "
                 "right port."
             )
-        if welcome.a != VERSION:
+        if not OLDEST_VERSION <= welcome.a <= VERSION:
             raise HardwareError(
                 f"The Arduino on {path} has firmware version {welcome.a}, and this release needs "
                 f"version {VERSION}. {upload}."
             )
+        if welcome.a < VERSION:
+            self.advice = (
+                f"The Arduino has firmware version {welcome.a}, which cannot refuse a throw that "
+                f"reaches it late. {upload}."
+            )
         self._greeted = True
+        return welcome.a
 
     async def _ask(self, frame: Frame, reply: Report, tries: int, wait_s: float) -> Frame | None:
         self._replies.clear()
@@ -154,17 +169,22 @@ class SerialBackend:
             self._deliver(event)
         self._pump()
 
+    def _wake(self) -> None:
+        # After a stall of ours, the answer that seems overdue may be waiting in the port.
+        if self._port is not None:
+            self._read(self._port)
+
     def _pump(self) -> None:
         session = self._session
         if session is None:
             return
-        if fault := session.failure():
+        if fault := session.failure(self._loop.time()):
             self._fail(fault)
             return
         if self._timer:
             self._timer.cancel()
         frames = session.outgoing(self._loop.time())
-        self._timer = self._loop.call_at(session.wake_at_s(), self._pump)
+        self._timer = self._loop.call_at(session.wake_at_s(), self._wake)
         self._send(frames)
 
     def _send(self, frames: list[Frame]) -> None:

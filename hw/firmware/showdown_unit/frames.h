@@ -4,12 +4,14 @@
 #include <Arduino.h>
 #include <util/crc16.h>
 
-const uint8_t VERSION = 1;
+const uint8_t OLDEST_VERSION = 1, VERSION = 2;
 const uint32_t BAUD_RATE = 250000;  // exact at 16 MHz, which 115200 is not
 const uint8_t FRAME_START = 0xA5;
 
-enum Command : uint8_t { HELLO = 0x01, STOP, POLL, CLAIM, WRITE, PULSE };
+enum Command : uint8_t { HELLO = 0x01, STOP, POLL, CLAIM, WRITE, PULSE, SERVO_BY };
 enum Report : uint8_t { WELCOME = 0x81, STOPPED, MARK, MISSED, CHANGED, OVERFLOWED };
+// Added to a stamped report's kind while the latest SERVO_BY is one that came too late.
+const uint8_t DECLINED = 0x10;
 enum Role : uint8_t { ROLE_INPUT, ROLE_OUTPUT, ROLE_ACTIVE_LOW_OUTPUT, ROLE_SERVO, ROLE_TONE };
 enum StopReason : uint8_t { RESTARTED, ASKED, SILENCE, BAD_PIN };
 

@@ -73,6 +73,12 @@ static bool sendPulses(uint8_t pin, uint16_t periodUs, uint16_t highUs) {
   return true;
 }
 
+// The first pulse waits for the timer's next lap, and for the main loop to get to it.
+static bool servoCanStartBy(uint32_t deadlineUs) {
+  const uint16_t LONGEST_WAIT_US = LAP_US + 1000;
+  return (int32_t)(deadlineUs - nowUs()) >= LONGEST_WAIT_US;
+}
+
 // Changes the servo's pulse between two pulses, since one cut short would jerk it.
 // True while a change is still waiting.
 static bool updateServo() {

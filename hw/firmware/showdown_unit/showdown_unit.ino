@@ -19,6 +19,8 @@
 const uint8_t SILENCE_LAPS = 1000000 / LAP_US;
 
 bool inSession = false;
+uint8_t version;  // the session's
+bool declined;
 uint8_t stopReason = RESTARTED;
 uint8_t heardOnLap;
 uint16_t nextCommand;
@@ -33,18 +35,21 @@ void stopSession(uint8_t reason) {
   greetingOwed = STOPPED;
 }
 
-void startSession(uint8_t hostVersion) {
+// Speaks the newest version that the host does. A version 1 host names only its oldest.
+void startSession(uint8_t hostsOldest, uint8_t hostsNewest) {
   stopSession(ASKED);
   releaseOutputs();
   restartClock();
   nextCommand = nextReport = 0;
   commandsDone = 0;
-  inSession = hostVersion == VERSION;
+  declined = false;
+  inSession = OLDEST_VERSION <= hostsOldest && hostsOldest <= VERSION;
+  version = inSession ? min(max(hostsOldest, hostsNewest), VERSION) : VERSION;
   greetingOwed = WELCOME;
 }
 
 bool carryOut(const Frame &command) {
-  const uint8_t pin = command.a;
+  const uint8_t pin = command.kind == SERVO_BY ? servoPin : command.a;
   if (pin < 2 || pin > A5) return false;
   commandsDone = ++nextCommand;
   // Stamped before the pin moves, so that a true reaction to go is never early.
@@ -52,15 +57,18 @@ bool carryOut(const Frame &command) {
   switch (command.kind) {
     case CLAIM: return command.b == ROLE_INPUT ? claimInput(pin) : claimOutput(pin, command.b);
     case WRITE: return writeOutput(pin, command.b);
+    case SERVO_BY:
+      declined = !servoCanStartBy(command.value);
+      return declined || sendPulses(pin, LAP_US, command.b << 8 | command.a);
     default: return sendPulses(pin, command.value >> 16, command.value);
   }
 }
 
 void obey(const Frame &command) {
-  if (command.kind < HELLO || command.kind > PULSE) return;
+  if (command.kind < HELLO || command.kind > (version < 2 ? PULSE : SERVO_BY)) return;
   heardOnLap = laps;
   if (command.kind == HELLO) {
-    startSession(command.a);
+    startSession(command.a, command.b);
   } else if (!inSession) {
     greetingOwed = STOPPED;
   } else if (command.kind == STOP) {
@@ -75,10 +83,11 @@ void obey(const Frame &command) {
 bool sendNextReport() {
   Stamp next;
   if (greetingOwed) {
-    startSending(greetingOwed, 0, greetingOwed == WELCOME ? VERSION : stopReason, 0, 0);
+    startSending(greetingOwed, 0, greetingOwed == WELCOME ? version : stopReason, 0, 0);
     greetingOwed = 0;
   } else if (takeStamp(next)) {
-    startSending(next.kind, nextReport, next.levels, next.commandsDone, microsecondsOf(next));
+    const uint8_t kind = next.kind | (declined ? DECLINED : 0);
+    startSending(kind, nextReport, next.levels, next.commandsDone, microsecondsOf(next));
     if (next.kind == CHANGED || next.kind == OVERFLOWED) nextReport++;
   } else {
     return false;

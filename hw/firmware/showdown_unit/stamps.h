@@ -105,6 +105,16 @@ static uint32_t microsecondsOf(const Stamp &stamped) {
   return knownLapUs + (int32_t)lapsSince * LAP_US + stamped.ticks / 2;
 }
 
+static uint32_t nowUs() {
+  Stamp now;
+  ATOMIC_BLOCK(ATOMIC_FORCEON) {
+    now.ticks = TCNT1;
+    now.timerFlags = TIFR1;
+    now.lap = laps;
+  }
+  return microsecondsOf(now);
+}
+
 static uint16_t ticksIntoLap() {
   ATOMIC_BLOCK(ATOMIC_FORCEON) { return TCNT1; }
   return 0;

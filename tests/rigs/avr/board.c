@@ -9,6 +9,8 @@
  *   restart | unplug | plug | now
  *   spoil TO_HOST TO_BOARD        of the bytes that go each way from now on, damage so many
  *   noise PER_MILLION             damage bytes at random, both ways
+ *   trouble KIND MS PIN           the next time that PIN's switch closes (-1: now), for so long:
+ *                                 1 damages every byte to the board, 2 holds them up on their way
  * It also prints "switch CYCLE PIN CLOSED" and "pin CYCLE PIN LEVEL" (2: not driven).
  */
 #define _GNU_SOURCE
@@ -31,6 +33,7 @@ enum { HZ = 16000000, SLICE = HZ / 2000, BYTES_A_SLICE = 11, PINS = 20, UNDRIVEN
 enum { TCCR1A = 0x80, TCCR2A = 0xB0, UCSR0A = 0xC0, UCSR0B = 0xC1, UBRR0L = 0xC4 };
 enum { MOST_SWITCHINGS = 1 << 16 };
 enum { TO_HOST, TO_BOARD };
+enum { SPOILT = 1, HELD_UP };
 #define NEVER ((avr_cycle_count_t)-1)
 
 static const struct port { char name; int first_pin, last_pin, ddr, out; } ports[] = {
@@ -47,6 +50,14 @@ static long boot_ms, to_spoil[2], noise;
 static avr_cycle_count_t runs_from, in_step_with;
 static struct switching { avr_cycle_count_t cycle; int pin, closed; } plan[MOST_SWITCHINGS];
 static int planned, played;
+static struct { int kind, ms, pin; avr_cycle_count_t until; } trouble = {.pin = -1};
+
+static void begin_trouble(void) {
+    trouble.until = avr->cycle + (avr_cycle_count_t)trouble.ms * (HZ / 1000);
+    trouble.pin = -1;
+}
+
+static int in_trouble(int kind) { return trouble.kind == kind && avr->cycle < trouble.until; }
 
 static const struct port *port_of(int pin) { return &ports[(pin >= 8) + (pin >= 14)]; }
 
@@ -95,6 +106,7 @@ static void set_switch(int pin, int is_closed) {
     const struct port *port = port_of(pin);
     avr_ioport_external_t grounded = {.name = port->name};
     closed[pin] = is_closed;
+    if (is_closed && pin == trouble.pin) begin_trouble();
     for (int each = port->first_pin; each <= port->last_pin; each++)
         grounded.mask |= closed[each] << (each - port->first_pin);
     avr_ioctl(avr, AVR_IOCTL_IOPORT_SET_EXTERNAL(port->name), &grounded);
@@ -112,6 +124,7 @@ static avr_cycle_count_t play(avr_t *unused, avr_cycle_count_t when, void *nothi
 
 static unsigned char over_the_line(unsigned char byte, int way) {
     if (to_spoil[way]) to_spoil[way]--;
+    else if (way == TO_BOARD && in_trouble(SPOILT)) {}
     else if (rand() % 1000000 >= noise) return byte;
     return byte ^ 1 << rand() % 8;
 }
@@ -183,6 +196,9 @@ static void obey(char *command) {
     else if (sscanf(command, "spoil %ld %ld", &to_spoil[TO_HOST], &to_spoil[TO_BOARD]) == 2) {}
     else if (sscanf(command, "step %lu", &in_step_with) == 1) {}
     else if (sscanf(command, "noise %ld", &noise) == 1) {}
+    else if (sscanf(command, "trouble %d %d %d", &trouble.kind, &trouble.ms, &trouble.pin) == 3) {
+        if (trouble.pin < 0) begin_trouble();
+    }
     else if (strcmp(command, "now")) exit(2);
     int cycles_a_bit = (avr->data[UBRR0L] + 1) * (avr->data[UCSR0A] & 2 ? 8 : 16);
     printf("done %lu %d\n", avr->cycle, HZ / cycles_a_bit);
@@ -208,7 +224,7 @@ static void serve_line(void) {
     host_connected = !(state.revents & POLLHUP);
     if (host_connected && !was_connected && boot_ms) boot();
     unsigned char bytes[BYTES_A_SLICE];
-    ssize_t got = uart_full ? 0 : read(line, bytes, sizeof bytes);
+    ssize_t got = uart_full || in_trouble(HELD_UP) ? 0 : read(line, bytes, sizeof bytes);
     avr_irq_t *receiver = avr_io_getirq(avr, AVR_IOCTL_UART_GETIRQ('0'), UART_IRQ_INPUT);
     for (int i = 0; i < got && avr->cycle >= runs_from; i++)
         avr_raise_irq(receiver, over_the_line(bytes[i], TO_BOARD));

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import threading
 from collections import defaultdict, deque
+from itertools import pairwise
 from pathlib import Path
 
 from hw import Options, create_backend
@@ -14,6 +15,7 @@ from unit.config.model import ARDUINO_PINS
 
 BUILD = Path(__file__).parents[3] / ".build" / "avr"
 CYCLES_A_MICROSECOND = 16
+SPOILT, HELD_UP = 1, 2
 _LEVELS = (False, True, None)
 _STARTED_US = 2000
 # Longer than two servo periods.
@@ -96,6 +98,15 @@ class ArduinoRig(Rig):
 
     async def ask(self, command):
         return await asyncio.to_thread(self.board.ask, command)
+
+    async def trouble(self, kind, duration_ms, from_press_of=-1):
+        """Spoil or hold up all that goes to the board, from now or from a switch's next press."""
+        await self.ask(f"trouble {kind} {duration_ms} {from_press_of}")
+
+    def servo_pulses(self):
+        """When each pulse began, and its width."""
+        changes = pairwise(list(self.board.driven[self.pins.servo]))
+        return [(at_us, round(end_us - at_us)) for (at_us, high), (end_us, _) in changes if high]
 
     async def pass_time(self, duration_us):
         """Wait on the board's clock, and return when the wait began."""

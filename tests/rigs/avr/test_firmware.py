@@ -41,8 +41,7 @@ async def fault(unit):
 
 
 def servo_widths_us(rig):
-    changes = pairwise(list(rig.board.driven[rig.pins.servo]))
-    return [round(end_us - start_us) for (start_us, high), (end_us, _) in changes if high]
+    return [width_us for _, width_us in rig.servo_pulses()]
 
 
 class BareHost:
@@ -68,7 +67,7 @@ def bare_host(rig, version=VERSION):
     with serial.Serial(rig.board.port, BAUD, timeout=PATIENCE_S) as port:
         host = BareHost(port)
         host.send(Frame(Command.HELLO, a=version))
-        assert host.expect(Report.WELCOME).a == VERSION
+        assert host.expect(Report.WELCOME).a == min(version, VERSION)
         yield host
 
 
@@ -215,6 +214,18 @@ async def test_a_host_of_another_version_gets_no_session(rig):
     assert await rig.is_high(PINS.go_light) is None
 
 
+@on_rig
+async def test_a_version_1_host_gets_a_version_1_session(rig):
+    with bare_host(rig, 1) as host:
+        host.send(
+            Frame(Command.CLAIM, 0, PINS.servo, Role.SERVO),
+            Frame(Command.SERVO_BY, 1, 220, 5, 10_000_000),
+            Frame(Command.PULSE, 1, PINS.servo, value=20_000 << 16 | 1850),
+        )
+
+        await eventually(lambda: set(servo_widths_us(rig)), {1850})
+
+
 @pytest.mark.parametrize(
     "command",
     [
@@ -226,6 +237,7 @@ async def test_a_host_of_another_version_gets_no_session(rig):
         Frame(Command.CLAIM, 1, 14, Role.INPUT),
         Frame(Command.WRITE, 1, LEFT, 1),
         Frame(Command.PULSE, 1, 9, value=1500),
+        Frame(Command.SERVO_BY, 1, 220, 5),
     ],
 )
 @on_rig
@@ -245,7 +257,7 @@ async def test_junk_and_damaged_frames_move_nothing_and_the_firmware_carries_on(
         host.expect(Report.CHANGE)
         for bit in range(8 * FRAME_SIZE):
             damaged = (int.from_bytes(throw) ^ 1 << bit).to_bytes(FRAME_SIZE)
-            unknown = Frame(choice.choice([0, 7, *Report, 255]), 1, PINS.servo, 0, 1850).encode()
+            unknown = Frame(choice.choice([0, 8, *Report, 255]), 1, PINS.servo, 0, 1850).encode()
             junk = choice.randbytes(choice.randrange(300)) + b"\xa5" * choice.randrange(20)
             host.port.write(damaged + unknown + throw[: bit // 8] + junk)
             host.send(Frame(Command.POLL, 1))
@@ -330,7 +342,7 @@ async def test_a_paddle_that_chatters_at_10_khz_is_a_loss_and_outputs_still_obey
 
 @pytest.mark.parametrize("rig", [ArduinoRig(boot_ms=2000)])
 @on_rig
-async def test_scenario_18_the_first_launch_survives_the_restart_on_opening(rig):
+async def test_the_first_launch_survives_the_restart_on_opening(rig):
     await rig.pass_time(2_100_000)
     async with opened(rig) as unit:
         assert await rig.ask("now") > 4_100_000

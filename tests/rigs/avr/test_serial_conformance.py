@@ -8,3 +8,9 @@ class TestUno(Conformance):
     @pytest.fixture
     def rig(self):
         return ArduinoRig()
+
+
+class TestUnoWithVersion1Firmware(Conformance):
+    @pytest.fixture
+    def rig(self):
+        return ArduinoRig(model="version_1")

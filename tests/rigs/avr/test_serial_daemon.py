@@ -32,7 +32,7 @@ class TestDaemonOnAnUno(RemoteHardware):
         await rig.ask("plug")
 
     @on_rig
-    async def test_scenario_19_unplugged_in_a_throw_the_game_goes_on(self, rig, tmp_path):
+    async def test_unplugged_in_a_throw_the_game_goes_on(self, rig, tmp_path):
         with self.daemon(rig, tmp_path) as daemon:
             first = await start_throw(rig, daemon, Side.LEFT)
             await self.take_away(rig)

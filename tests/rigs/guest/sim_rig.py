@@ -45,6 +45,11 @@ def kernel_pulses(pin):
     return Pulses(period_ns / 1000, high_ns / 1000) if enabled and high_ns else None
 
 
+def cut_pulses(pin):
+    """How many of this pin's pulses the PWM chip has cut short since boot."""
+    return int(Path("/sys/module/pwm_sim/parameters/cut_pulses").read_text().split(",")[pin % 2])
+
+
 async def measured_pulses(pin):
     with recording_outputs() as driven:
         await asyncio.sleep(0.07)

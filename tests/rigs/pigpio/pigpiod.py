@@ -17,14 +17,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from tests.hw.rig import Pulses
+from tests.rigs.pigpio.script import Script
 
 MESSAGE = struct.Struct("<IIII")
 REPORT = struct.Struct("<HHII")
 WRAP = 2**32
 MODES, MODEG, PUD, READ, WRITE, PWM, PRS, PFS, SERVO, WDOG, BR1 = range(11)
 TICK, HWVER, NB, NC, PFG, PRRG, PIGPV, FG, FN, NOIB = 16, 17, 19, 21, 23, 24, 26, 97, 98, 99
+PROC, PROCD, PROCR, PROCP = 38, 39, 40, 45
 BAD_GPIO, BAD_PULSE, BAD_DUTY, NO_HANDLE, BAD_HANDLE = -2, -7, -8, -24, -25
 NOT_PERMITTED, UNKNOWN_COMMAND, BAD_FILTER = -41, -88, -125
+BAD_SCRIPT_ID, NO_SCRIPT_ROOM = -48, -57
+IN_SCRIPTS = {"tick": (TICK, 0), "servo": (SERVO, 2), "pwm": (PWM, 2)}  # number, arguments
 WATCHDOG_FLAG = 0x20
 SAMPLES_A_CYCLE = 25
 PWM_CYCLES = (1, 2, 4, 5, 8, 10, 16, 20, 25, 32, 40, 50, 80, 100, 160, 200, 400, 800)
@@ -60,14 +64,18 @@ class Notification:
 
 
 class Pigpiod:
-    def __init__(self, first_tick=1_000_000, sample_us=5, port=0):
+    def __init__(self, first_tick=1_000_000, sample_us=5, port=0, just_started=False):
+        """One that has just started takes no sample until a watchdog has fired, at tick 0."""
+        self._just_started = just_started
         self.sample_us = sample_us
         # At boot, GPIO 0 to 8 are pulled up and the rest down.
         self.gpios = [Gpio(pulled_up=pin <= 8) for pin in range(32)]
         self.forbidden = set()
-        self.handles = 32
+        self.handles = self.script_room = 32
+        self.scripts = {}
         self.reports_to_drop = 0
         self.delays_s = {}  # command: how long it waits for a core
+        self.before_command = {}  # command: what happens once, just before it
         self.commands = deque(maxlen=10_000)  # (time, command, p1, p2)
         self.answering, self.sampling = threading.Event(), threading.Event()
         self.wake()
@@ -149,23 +157,58 @@ class Pigpiod:
         with link, suppress(OSError, struct.error):
             while True:
                 command, p1, p2, extra = MESSAGE.unpack(link.recv(16, socket.MSG_WAITALL))
-                if extra:
-                    link.recv(extra, socket.MSG_WAITALL)
-                self.answering.wait()
-                if command in self.delays_s:
-                    time.sleep(self.delays_s[command])
+                extension = link.recv(extra, socket.MSG_WAITALL) if extra else b""
+                self._wait_for_a_core(command)
                 if self._dead:
                     break
-                with self._lock:
-                    now_us = self._catch_up()
-                    self.commands.append((now_us, command, p1, p2))
-                    result = self._obey(link, command, p1, p2, now_us) or 0
-                    self._note_bank(now_us)
+                if command in (PROC, PROCD, PROCR, PROCP):
+                    result, more = self._obey_for_script(command, p1, extension)
+                else:
+                    result, more = self._carry_out(command, p1, p2, link), b""
                 with suppress(OSError):
-                    link.sendall(MESSAGE.pack(command, p1, p2, result % WRAP))
+                    link.sendall(MESSAGE.pack(command, p1, p2, result % WRAP) + more)
         with self._lock:
             self._notifications = {h: n for h, n in self._notifications.items() if n.link != link}
             self._links.discard(link)
+
+    def _wait_for_a_core(self, command):
+        self.answering.wait()
+        if command in self.delays_s:
+            time.sleep(self.delays_s[command])
+        if command in self.before_command:
+            self.before_command.pop(command)()
+
+    def _carry_out(self, command, p1=0, p2=0, link=None):
+        with self._lock:
+            now_us = self._catch_up()
+            self.commands.append((now_us, command, p1, p2))
+            result = self._obey(link, command, p1, p2, now_us) or 0
+            self._note_bank(now_us)
+        return result
+
+    def _carry_out_for_script(self, command, *arguments):
+        self._wait_for_a_core(command)
+        return self._carry_out(command, *arguments)
+
+    def _obey_for_script(self, command, number, extension):
+        """The result, and the bytes that follow it."""
+        if command == PROC:
+            number = next((n for n in range(self.script_room) if n not in self.scripts), None)
+            if number is None:
+                return NO_SCRIPT_ROOM, b""
+            self.scripts[number] = Script(
+                extension.decode(), IN_SCRIPTS, self._carry_out_for_script
+            )
+            return number, b""
+        if number not in self.scripts:
+            return BAD_SCRIPT_ID, b""
+        if command == PROCP:
+            status = self.scripts[number].status()
+            return len(status), status
+        if command == PROCR:
+            return self.scripts[number].run(extension), b""
+        self.scripts.pop(number).delete()
+        return 0, b""
 
     def _obey(self, link, command, p1, p2, now_us):
         if command in NAMES_A_PIN:
@@ -249,9 +292,18 @@ class Pigpiod:
             with self._lock:
                 # Only whole cycles are drained. This is the tick of the first sample not taken.
                 next_us = int(self._catch_up() // cycle_us * cycle_us)
-                self._emit(self._drain(next_us))
+                self._emit(self._fire_at_tick_0() if self._just_started else self._drain(next_us))
                 self.drained_us = next_us
             time.sleep(0.0009)
+
+    def _fire_at_tick_0(self):
+        """pigpiod compares ticks in 32 signed bits, so shortly before the wrap, 0 lies ahead."""
+        found = []
+        for pin, gpio in enumerate(self.gpios):
+            if gpio.watchdog_us and gpio.watchdog_us <= WRAP - gpio.watchdog_from_us < WRAP // 2:
+                gpio.watchdog_from_us, self._just_started = WRAP, False
+                found.append((1 << pin, WATCHDOG_FLAG | pin, 0, self._reported))
+        return found
 
     def _drain(self, next_us):
         """(The pins that it concerns, flags, time, bank) for each change and each watchdog."""

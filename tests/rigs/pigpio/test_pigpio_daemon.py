@@ -60,9 +60,7 @@ class TestDaemonOnPigpiod(RemoteHardware):
         await everything_goes_off(rig)
 
     @on_rig
-    async def test_scenario_6_a_long_bounce_setting_works_or_is_refused_by_name(
-        self, rig, tmp_path
-    ):
+    async def test_a_long_bounce_setting_works_or_is_refused_by_name(self, rig, tmp_path):
         half_a_second = self.daemon(rig, tmp_path, "bounce_span_us = 500000")
         assert "referee.bounce_span_us" in failed_start(half_a_second)
 
@@ -70,7 +68,7 @@ class TestDaemonOnPigpiod(RemoteHardware):
             assert (await win_and_throw(rig, daemon, Side.RIGHT)).margin_us == 25
 
     @on_rig
-    async def test_scenario_15_with_no_pigpiod_the_daemon_exits_and_says_why(self, rig, tmp_path):
+    async def test_with_no_pigpiod_the_daemon_exits_and_says_why(self, rig, tmp_path):
         rig.daemon.die()
 
         assert "pigpiod is not running" in failed_start(self.daemon(rig, tmp_path))

@@ -78,7 +78,7 @@ def wake_ups(pid):
 
 
 @on_each_library
-async def test_scenario_13_the_timer_button_starts_a_duel_that_throws_and_the_servo_then_rests(
+async def test_the_timer_button_starts_a_duel_that_throws_and_the_servo_then_rests(
     tmp_path, backend, hands
 ):
     with running_daemon(tmp_path, backend, "[countdown]\nmean_extra_ms = 0\n") as daemon:
@@ -172,7 +172,7 @@ async def test_a_failure_mid_duel_voids_it_and_the_daemon_recovers(tmp_path, han
 
 
 @on("rpigpio", "gpiozero on rpigpio")
-def test_scenario_8_the_original_rpi_gpio_on_a_new_kernel(tmp_path, backend, monkeypatch):
+def test_the_original_rpi_gpio_is_refused_on_a_new_kernel(tmp_path, backend, monkeypatch):
     # As on 6.6, sysfs does not number the header from 0 here. A file stands in for the registers.
     Path("/dev/gpiomem").write_bytes(bytes(4096))
     monkeypatch.setenv("PYTHONPATH", str(BUILD / "original-rpi-gpio"))
@@ -185,20 +185,20 @@ def test_scenario_8_the_original_rpi_gpio_on_a_new_kernel(tmp_path, backend, mon
 
 
 @on("gpiozero on lgpio", "rpigpio")
-async def test_scenario_10_an_unwritable_working_directory(tmp_path, backend, hands):
+async def test_lgpio_starts_in_a_folder_that_it_cannot_write(tmp_path, backend, hands):
     assert not os.access(CHECKOUT, os.W_OK)
     with running_daemon(tmp_path, backend, cwd=CHECKOUT) as daemon:
         await judges_a_duel(daemon, hands)
         assert Path(f"/proc/{daemon.process.pid}/cwd").resolve() == CHECKOUT
 
 
-def test_scenario_11_gpiozero_without_lgpio_takes_no_worse_factory(tmp_path, without):
+def test_gpiozero_without_lgpio_takes_no_worse_factory(tmp_path, without):
     without("lgpio")
 
     assert "needs the lgpio library" in refusal_of(tmp_path, "gpiozero")
 
 
-def test_scenario_11_auto_stays_with_the_best_backend_when_it_fails(tmp_path, without):
+def test_auto_stays_with_the_best_backend_when_it_fails(tmp_path, without):
     with mounted_over(PWM.parent):
         refusal = refusal_of(tmp_path, "auto")
 

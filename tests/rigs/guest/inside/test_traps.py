@@ -2,8 +2,9 @@
 
 import asyncio
 import os
+import time
 from contextlib import contextmanager
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import gpiod
@@ -13,7 +14,8 @@ from hw import Fault, HardwareError, Line, Lost, Options, PinPlan, create_backen
 from hw.backends.board import busy_lines, chip_presence, held_by_unit, pi_model
 from hw.backends.local.kernel_pwm import pwm_presence
 from tests.hw.rig import Change, eventually, lights, on_rig, opened, plan_for, press
-from tests.rigs.guest.sim_rig import CHIP, PWM, SimRig, kernel_pulses, recording_outputs
+from tests.rigs.guest.machine import CHECKOUT
+from tests.rigs.guest.sim_rig import CHIP, PWM, SimRig, cut_pulses, kernel_pulses, recording_outputs
 
 SIMULATOR = Path("/sys/kernel/config/gpio-sim")
 NOBODY = 65534
@@ -65,7 +67,7 @@ def pwm_as_at_boot():
 
 @pytest.mark.parametrize("number", [0, 4, 15])
 @on_rig
-async def test_scenario_9_the_header_is_found_under_any_number(rig, number):
+async def test_the_header_is_found_under_any_number(rig, number):
     with header_renumbered(number) as (_, lines):
         async with opened(rig) as unit:
             await unit.write(rig.pins.go_light, True)
@@ -75,14 +77,14 @@ async def test_scenario_9_the_header_is_found_under_any_number(rig, number):
 
 
 @on_rig
-async def test_scenario_12_software_pwm_states_its_step(rig, backend, hands, caplog):
+async def test_software_pwm_states_its_step(rig, backend, hands, caplog):
     async with opened(SimRig(backend, hands, pwm="software")):
         assert "steps of 1 µs" in caplog.text
 
 
 @only_gpiod
 @on_rig
-async def test_scenario_17_pwm_files_that_udev_opens_after_200_ms(rig, pwm_as_at_boot):
+async def test_pwm_files_that_udev_opens_after_200_ms_are_waited_for(rig, pwm_as_at_boot):
     async def udev():
         for channel in (PWM / "pwm0", PWM / "pwm1"):
             await eventually(channel.exists)
@@ -102,7 +104,7 @@ async def test_scenario_17_pwm_files_that_udev_opens_after_200_ms(rig, pwm_as_at
 
 @only_gpiod
 @on_rig
-async def test_scenario_17_pwm_files_that_stay_roots(rig, pwm_as_at_boot):
+async def test_pwm_files_that_stay_roots_name_the_group_to_join(rig, pwm_as_at_boot):
     with as_nobody():
         with pytest.raises(HardwareError, match=r"cannot write .*pwm0/period.*-aG gpio nobody"):
             async with asyncio.timeout(3), opened(rig):
@@ -124,7 +126,7 @@ def test_a_user_outside_the_gpio_group_is_told_to_join_it():
 
 @pytest.mark.parametrize("pwm", ["hardware", "software"])
 @on_rig
-async def test_scenario_20_opening_and_closing_blips_no_output(rig, backend, hands, pwm):
+async def test_opening_and_closing_blips_no_output(rig, backend, hands, pwm):
     pins = rig.pins
     active_low = {pins.go_light}
     with recording_outputs() as driven:
@@ -135,6 +137,73 @@ async def test_scenario_20_opening_and_closing_blips_no_output(rig, backend, han
     if pwm == "software":
         off |= {(pins.servo, False), (pins.buzzer, False)}
     assert {(pin, high) for _, pin, high in driven} == off
+
+
+def leave_the_servo_pulsing():
+    """As a killed daemon does. The first pulse begins now."""
+    if not (PWM / "pwm0").exists():
+        (PWM / "export").write_text("0")
+    for name, value in (("period", 20_000_000), ("duty_cycle", 19_000_000), ("enable", 1)):
+        (PWM / "pwm0" / name).write_text(str(value))
+
+
+def test_the_simulated_pwm_chip_cuts_a_pulse_when_disabled_though_its_duty_is_0():
+    before = cut_pulses(12)
+    for wait_s in (0, 0.021):
+        leave_the_servo_pulsing()
+        (PWM / "pwm0/duty_cycle").write_text("0")
+        time.sleep(wait_s)
+        (PWM / "pwm0/enable").write_text("0")
+
+        assert cut_pulses(12) == before + 1
+
+
+@only_gpiod
+@pytest.mark.parametrize("ending", ["stop", "close", "stop and close"])
+@on_rig
+async def test_kernel_pwm_ends_on_a_whole_pulse_at_any_point_of_its_period(rig, ending):
+    before = cut_pulses(12)
+    for phase_us in range(0, 20_000, 1000):
+        async with opened(rig) as unit:
+            unit.backend.pwm(12, 20_000, 2400)
+            time.sleep(0.04 + phase_us / 1e6)
+            if "stop" in ending:
+                unit.backend.pwm(12, 20_000, 0)
+            if ending == "stop":
+                await eventually((PWM / "pwm0/enable").read_text, "0\n")
+        assert (PWM / "pwm0/enable").read_text() == "0\n"
+
+    assert cut_pulses(12) == before
+
+
+@only_gpiod
+@on_rig
+async def test_pulses_that_a_crash_left_running_end_on_a_whole_one(rig):
+    before = cut_pulses(12)
+    leave_the_servo_pulsing()
+
+    async with opened(rig):
+        assert (kernel_pulses(12), cut_pulses(12)) == (None, before)
+
+
+@on_rig
+async def test_closing_cuts_no_software_pulse_short(rig, backend, hands):
+    with recording_outputs() as driven:
+        for phase_us in range(0, 3000, 500):
+            async with opened(SimRig(backend, hands, "software")) as unit:
+                unit.backend.pwm(12, 20_000, 2400)
+                time.sleep(0.04 + phase_us / 1e6)
+
+    edges = pairwise((at_us, high) for at_us, pin, high in driven if pin == 12)
+    assert min(end_us - at_us for (at_us, high), (end_us, _) in edges if high) > 2200
+
+
+def test_the_guests_clock_does_not_leap_while_the_host_reads_its_files():
+    began_s = time.monotonic()
+    for number in range(200):
+        assert not (CHECKOUT / f"absent{number}").exists()  # each is a question for the host
+
+    assert time.monotonic() - began_s < 0.1
 
 
 @on_rig
