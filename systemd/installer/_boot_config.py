@@ -1,21 +1,41 @@
 """The lines of the Pi's config.txt that turn on hardware PWM. Never changed without a yes."""
 
+import json
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from installer._host import Host, ask, say
+from installer._host import Host, InstallError, ask, output, say
+from installer._layout import CONFIG, CURRENT
 
 # Where the first exists, the second is only a note that points to it.
 _PLACES = (Path("/boot/firmware/config.txt"), Path("/boot/config.txt"))
 _BEGIN, _END = "# Showdown Unit: begin", "# Showdown Unit: end"
 _BLOCK = re.compile(rf"^{_BEGIN}(?:(?!{_BEGIN}).)*?^{_END}[ \r]*(\n|\Z)", re.MULTILINE | re.DOTALL)
-_PWM_OVERLAY = re.compile(r"dtoverlay\s*=\s*(pwm|pwm-2chan)(?:[,:](.*))?")
 # Each pin that can carry PWM, with the overlay's code for the function that does.
 _FUNCTION = {12: 4, 13: 4, 18: 2, 19: 2}
 # By address, on older models and on a Pi 5, whose fan has a PWM chip of its own.
 _HEADER_CHIPS = ("20c000.pwm", "1f00098000.pwm")
+_PYTHON = CURRENT / "bin/python"
+# Run by the installed program, which alone knows how the firmware reads the file.
+_PRINT_REVIEW = """
+import json, pathlib, sys
+from unit.config.boot import as_this_pi_boots, pwm_overlay_lines, review_boot
+from unit.config.load import load_config
+file, boot = pathlib.Path(sys.argv[1]), as_this_pi_boots(pathlib.Path(sys.argv[2]))
+config = load_config(file if file.exists() else None)
+findings = [] if config.backend == "mock" else review_boot(config, boot)
+overlays = sorted((str(line.file), line.number) for line in pwm_overlay_lines(boot))
+print(json.dumps([overlays, [finding.message for finding in findings if finding.error]]))
+"""
+
+
+class _Review(NamedTuple):
+    # Each PWM overlay that is in force, by its file and line.
+    pwm_overlays: list[tuple[str, int]]
+    errors: list[str]
 
 
 def overlay_lines(pins: Sequence[int]) -> list[str]:
@@ -44,29 +64,8 @@ def with_block(text: str, lines: Sequence[str]) -> str:
     return text + (newline if block and text and not text.endswith("\n") else "") + block
 
 
-def _statements(text: str) -> Iterator[str]:
-    return (line.partition("#")[0].strip() for line in text.splitlines())
-
-
 def _last_filter(text: str) -> str:
-    return ["[all]", *(line.lower() for line in _statements(text) if line.startswith("["))][-1]
-
-
-def own_pwm_pins(text: str) -> set[int] | None:
-    """The pins that the owner's own overlay surely gives PWM; None if there is no overlay."""
-    pins: set[int] | None = None
-    section = "[all]"
-    for line in _statements(with_block(text, [])):
-        if line.startswith("["):
-            section = line.lower()
-        elif section != "[none]" and (overlay := _PWM_OVERLAY.fullmatch(line)):
-            given = dict(re.findall(r"(\w+)=(\d+)", overlay[2] or ""))
-            pins = pins or set()
-            for suffix, default in (("", 18), ("2", 19))[: 1 if overlay[1] == "pwm" else 2]:
-                pin = int(given.get(f"pin{suffix}", default))
-                if section == "[all]" and int(given.get(f"func{suffix}", 2)) == _FUNCTION.get(pin):
-                    pins.add(pin)
-    return pins
+    return str(["[all]", *re.findall(r"(?m)^\s*(\[[^]\n]*\])", text)][-1]).lower()
 
 
 def set_up(host: Host, pins: Sequence[int], answer: str) -> bool:
@@ -75,17 +74,42 @@ def set_up(host: Host, pins: Sequence[int], answer: str) -> bool:
         return False
     text, lines = _read(path), overlay_lines(pins)
     shown = textwrap.indent("\n".join(lines), "    ")
-    if (own := own_pwm_pins(text)) is not None:
-        if lines and not own.issuperset(pins):
-            say(f"{path} has a PWM overlay of your own, which is left alone.")
-            say(f"The unit's wiring needs this in its place, under [all]:\n{shown}")
-            return False
+    if (review := _review(path)) is None:
+        say(f"{path} can be checked only once the program is installed.")
+    changed = False
+    if review and (own := _owners_overlay(path, text, review)):
+        if review.errors:
+            say(f"{own} is a PWM overlay of your own, so {path} is left alone.")
     elif (wanted := with_block(text, lines)) != text:
         if lines:
             say(f"The servo and buzzer need hardware PWM, which silences the audio jack:\n{shown}")
         verb = "Add these lines to" if lines else "Remove the unit's unused PWM lines from"
-        return _change(host, path, wanted, f"{verb} {path}?", answer)
-    return bool(lines) and not _overlay_is_loaded()
+        changed = _change(host, path, wanted, f"{verb} {path}?", answer)
+        if not changed or host.dry_run:
+            return changed
+        review = _review(path)
+    if review and review.errors:
+        say("The unit will not work until you mend the boot config and reboot:")
+        say(textwrap.indent("\n".join(review.errors), "    "))
+        return changed
+    return changed or (bool(lines) and not _overlay_is_loaded())
+
+
+def _review(path: Path) -> _Review | None:
+    """None if there is no program to ask, as in a dry run before the first install."""
+    try:
+        return _Review(*json.loads(output(_PYTHON, "-I", "-c", _PRINT_REVIEW, CONFIG, path)))
+    except InstallError:
+        return None
+
+
+def _owners_overlay(path: Path, text: str, review: _Review) -> str | None:
+    """Where the first PWM overlay outside our block is."""
+    ours = range(0)
+    if block := _BLOCK.search(text):
+        ours = range(text.count("\n", 0, block.start()) + 1, text.count("\n", 0, block.end()) + 1)
+    theirs = [(file, n) for file, n in review.pwm_overlays if file != str(path) or n not in ours]
+    return "{}, line {},".format(*theirs[0]) if theirs else None
 
 
 def _overlay_is_loaded() -> bool:

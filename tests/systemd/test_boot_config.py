@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from installer import _boot_config
-from installer._boot_config import overlay_lines, own_pwm_pins, with_block
+from installer._boot_config import overlay_lines, with_block
 from installer._host import Host, output
 from installer._steps import _DEFAULT_PWM_PINS, _PRINT_PWM_PINS
 
@@ -19,6 +19,8 @@ def boot_config(tmp_path, monkeypatch):
     path = tmp_path / "config.txt"
     path.write_text(STOCK)
     monkeypatch.setattr(_boot_config, "_PLACES", (path,))
+    monkeypatch.setattr(_boot_config, "_PYTHON", sys.executable)
+    monkeypatch.setattr(_boot_config, "CONFIG", tmp_path / "unit.toml")
     return path
 
 
@@ -77,22 +79,33 @@ def test_a_block_that_lost_its_end_mark_swallows_nothing():
 
 
 @pytest.mark.parametrize(
-    ("text", "pins"),
+    ("more", "adds_ours", "complaint"),
     [
-        (STOCK, None),
-        ("#dtoverlay=pwm\n", None),
-        ("dtoverlay=pwm-ir-tx\n", None),
-        ("[none]\ndtoverlay=pwm\n", None),
-        (with_block(STOCK, LINES), None),
-        ("dtoverlay=pwm\n", {18}),
-        ("dtoverlay=pwm-2chan # both\r\n", {18, 19}),
-        ("dtoverlay=pwm-2chan,pin=12,func=4,pin2=13,func2=4\n", {12, 13}),
-        ("dtoverlay=pwm,pin=12\n", set()),
-        ("[pi5]\ndtoverlay=pwm\n", set()),
+        ("#dtoverlay=pwm\n[none]\ndtoverlay=pwm\n", True, None),
+        ("[all]\ndtoverlay=audremap,pins_12_13\n", True, "config.txt, line 7 (dtoverlay=audremap"),
+        ("[all]\ninclude extra.txt\n", False, "extra.txt, line 1 (dtoverlay=pwm,pin=18)"),
+        (f"[all]\n{LINES[0]}\n", False, "config.txt, line 1 (dtparam=audio=on)"),
+        ("[all]\n" + "\n".join(LINES), False, None),
     ],
 )
-def test_the_owners_own_overlay_is_understood(text, pins):
-    assert own_pwm_pins(text) == pins
+def test_the_installer_says_what_its_lines_do_not_mend(
+    boot_config, capsys, more, adds_ours, complaint
+):
+    boot_config.write_text(STOCK + more)
+    boot_config.with_name("extra.txt").write_text("dtoverlay=pwm,pin=18\n")
+
+    _boot_config.set_up(Host(dry_run=False), [12, 13], "yes")
+    _, warned, said = capsys.readouterr().out.partition("will not work")
+
+    assert boot_config.read_text() == with_block(STOCK + more, LINES if adds_ours else [])
+    assert complaint in said if complaint else not warned
+
+
+def test_our_own_lines_are_not_taken_for_the_owners(boot_config):
+    boot_config.write_text(with_block(STOCK, overlay_lines([18])))
+
+    assert _boot_config.set_up(Host(dry_run=False), [12, 13], "yes")
+    assert boot_config.read_text() == with_block(STOCK, LINES)
 
 
 def test_a_yes_keeps_every_byte_and_calls_for_a_reboot(boot_config):

@@ -104,3 +104,15 @@ async def test_a_working_mock_daemon_fails_nothing_whatever_auto_would_choose(ma
 
     assert "FAIL" not in doctor
     assert " --   backend: mock is in use" in doctor
+
+
+async def test_it_holds_the_boot_configs_lines_about_pins_and_no_others(machine):
+    machine.write("/boot/firmware/config.txt", f"decode_MPG2={SECRET}\ninclude extra.txt\n")
+    machine.write("/boot/firmware/extra.txt", "[cm4]\ndtoverlay=pwm # mine\n")
+    examination = await examine(machine.host, backend_name="mock")
+    found = sections(await report_text(machine.host, examination, None))
+
+    assert found["boot config, the lines about pins"].splitlines() == [
+        "config.txt:2: include extra.txt",
+        "extra.txt:2: dtoverlay=pwm  (not in force, under [cm4])",
+    ]

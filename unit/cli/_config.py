@@ -4,6 +4,7 @@ import click
 
 from unit.cli._common import file_argument
 from unit.config.bodies import BODIES
+from unit.config.boot import MODELS, BootConfig, as_this_pi_boots
 from unit.config.check import check_config_text
 from unit.config.load import ConfigError, read_config
 from unit.config.model import BodyName
@@ -43,15 +44,39 @@ def init(file: Path, body: BodyName) -> None:
 
 @config.command()
 @click.argument("file", type=click.Path(path_type=Path, readable=False), required=False)
-def check(file: Path | None) -> None:
+@click.option(
+    "--boot",
+    "boot_path",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="CONFIG_TXT",
+    help="Also check a Pi's boot config, such as /boot/firmware/config.txt, against the config.",
+)
+@click.option(
+    "--model",
+    type=click.Choice(list(MODELS), case_sensitive=False),
+    help="The Pi that boots from it. Default: this Pi, or on another computer every model.",
+)
+def check(file: Path | None, boot_path: Path | None, model: str | None) -> None:
     """Find mistakes in a config: FILE, or else the service's. Needs no hardware."""
     file = file or paths.default_config()
     if file is None:
         raise click.UsageError("Name the file to check.")
-    findings = check_config_text(read_config(file))
+    if model and not boot_path:
+        raise click.UsageError("--model goes with --boot.")
+    boot = None
+    if boot_path:
+        boot = BootConfig(boot_path, MODELS[model]) if model else as_this_pi_boots(boot_path)
+    findings = check_config_text(read_config(file), boot)
     for finding in findings:
         if not finding.error:
             click.echo(f"Warning: {file}: {finding.message}", err=True)
     if errors := [finding for finding in findings if finding.error]:
-        raise ConfigError(file, errors)
-    click.echo(f"{file} is {'usable, with the warnings above' if findings else 'fine'}.")
+        failure = ConfigError(file, errors)
+        if any(error.message.startswith("On a ") for error in errors):
+            raise UnitError(f"{failure}\nTo check for your own model alone, name it with --model.")
+        raise failure
+    checked = f"{file} is"
+    if boot:
+        models = f"a {boot.model.name}" if boot.model else "every model"
+        checked = f"On {models}, {file} and {boot.path} are"
+    click.echo(f"{checked} {'usable, with the warnings above' if findings else 'fine'}.")

@@ -1,20 +1,27 @@
 """`config check`: everything that can be said about a config, as values."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from unit.config.finding import Finding
 from unit.config.load import MAX_CONFIG_BYTES, ConfigError, parse_config
-from unit.config.review import review_wiring
 from unit.protocol import UnitError
 from unit.support.files import read_text
 
+if TYPE_CHECKING:
+    from unit.config.boot import BootConfig
 
-def check_config_text(text: str) -> list[Finding]:
+
+def check_config_text(text: str, boot: "BootConfig | None" = None) -> list[Finding]:
+    # Imported here, because the daemon takes `config_warnings` from this module and needs neither.
+    from unit.config.boot import review_boot
+    from unit.config.review import review_wiring
+
     try:
         config = parse_config(text)
     except ConfigError as error:
         return error.findings
-    return [*_emptiness(text), *review_wiring(config)]
+    return [*_emptiness(text), *review_wiring(config), *(review_boot(config, boot) if boot else ())]
 
 
 def config_warnings(path: Path | None) -> list[str]:

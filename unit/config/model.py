@@ -114,9 +114,11 @@ class Referee(Struct, frozen=True, kw_only=True):
         int, _within(1, 50_000, "A press stays closed this long. Anything shorter is noise.")
     ] = 1000
     bounce_gap_us: Annotated[
-        int, _within(0, 50_000, "Edges this close together before a press are its bounce...")
+        int, _within(0, 50_000, "Edges this close together before a press are its bounce.")
     ] = 3000
-    bounce_span_us: Annotated[int, _within(0, 100_000, "...back to this long before it.")] = 10_000
+    bounce_span_us: Annotated[
+        int, _within(0, 100_000, "A press's bounce begins at most this long before it.")
+    ] = 10_000
     tie_us: Annotated[
         Annotated[int, Meta(ge=0, le=100_000)] | Literal["auto"],
         _about("Presses this close are a tie. auto: what the backend can resolve."),

@@ -17,6 +17,7 @@ import msgspec
 
 from hw.backends.board import pi_model
 from unit import UnitError
+from unit.config.boot import lines_about_pins, this_pis_boot_config
 from unit.config.load import MAX_CONFIG_BYTES
 from unit.support.files import read_text
 from unit.support.paths import default_state_dir
@@ -36,7 +37,6 @@ _PACKAGES = (
     *("pyserial", "msgspec", "click"),
 )
 _VARIABLES = ("GPIOZERO_PIN_FACTORY", "PIGPIO_ADDR", "PIGPIO_PORT")
-_BOOT_SETTING = re.compile(r"\s*(dtoverlay|dtparam|gpio|enable_uart)\s*=|\s*\[")
 # For what strays into a config or a log in spite of the above.
 _SECRET = re.compile(
     r"((?:key|token|pass(?:word|phrase)|secret|psk)\\?[\"']?\s*[=:]\s*+)(?!value\b).+",
@@ -97,8 +97,11 @@ def _config(path: Path | None) -> str:
 
 
 def _boot_config(host: Host) -> str:
-    text = host.read("/boot/firmware/config.txt") or host.read("/boot/config.txt") or ""
-    return "\n".join(line for line in text.splitlines() if _BOOT_SETTING.match(line)) or "None."
+    boot = this_pis_boot_config(host.root)
+    try:
+        return "\n".join(lines_about_pins(boot) if boot else ()) or "None."
+    except UnitError as error:
+        return str(error)
 
 
 def _log() -> str:

@@ -11,10 +11,11 @@ from hw.backends.board import (
 )
 from hw.backends.local.gpiozero import uses_kernel_pins
 from hw.backends.local.kernel_pwm import pwm_presence
+from unit.config.boot import review_boot, this_pis_boot_config
 from unit.config.conflicts import free_gpios
 from unit.config.model import Config
 from unit.workshop.check import Check, failed, noted, passed
-from unit.workshop.doctor._pigpiod_checks import pigpiod_presence
+from unit.workshop.doctor._pigpiod_checks import pigpiod_is_local, pigpiod_presence
 from unit.workshop.doctor.host import Host
 from unit.workshop.layout import Layout, label
 
@@ -53,7 +54,7 @@ def check_backends(backend: str | None, survey: dict[str, Presence]) -> Iterator
         if name == backend:
             yield _from_presence(title, presence, "In use: " if presence.present else "")
         elif presence.present:
-            yield passed(title, f"Available, not in use: {presence.detail}.")
+            yield _from_presence(title, presence, "Available, not in use: ")
         elif backend is None:
             yield noted(title, f"Not available: {presence.detail}.", presence.fix)
         else:
@@ -63,6 +64,30 @@ def check_backends(backend: str | None, survey: dict[str, Presence]) -> Iterator
         yield failed("backend", "None of them can start here.", fix)
     elif backend == "mock":
         yield noted("backend", "mock is in use, so no real pin is driven.")
+
+
+def check_boot_config(host: Host, layout: Layout) -> Iterator[Check]:
+    """What the next boot will do. `check_pins` looks at what the last one did."""
+    config = layout.config
+    if config.backend == "gpiozero" and not uses_kernel_pins():
+        return
+    if config.backend in ("serial", "mock") or (
+        config.backend == "pigpio" and not pigpiod_is_local()
+    ):
+        return
+    boot = this_pis_boot_config(host.root)
+    if boot is None:
+        if pi_model(host.root):
+            yield noted("boot config", "There is no config.txt in /boot, so doctor cannot tell.")
+        return
+    findings = review_boot(config, boot)
+    if not findings:
+        yield passed("boot config", f"{boot.path} suits the unit's wiring.")
+    for finding in findings:
+        if finding.error:
+            yield failed("boot config", finding.message, "Edit it with sudo, and then reboot.")
+        else:
+            yield noted("boot config", finding.message)
 
 
 def check_pins(host: Host, layout: Layout) -> Iterator[Check]:
@@ -105,8 +130,12 @@ def _check_busy_lines(host: Host, layout: Layout) -> Iterator[Check]:
         )
 
 
+def _is_a_guess(presence: Presence) -> bool:
+    return "cannot tell" in presence.detail
+
+
 def _from_presence(name: str, presence: Presence, lead: str = "") -> Check:
     detail = f"{lead}{presence.detail}."
     if presence.present:
-        return passed(name, detail)
+        return noted(name, detail) if _is_a_guess(presence) else passed(name, detail)
     return failed(name, detail, presence.fix or "Choose another backend in the config.")

@@ -33,7 +33,8 @@ def pigpiod_presence(host: Host, chosen_by_name: bool) -> Presence:
         return Presence(False, "PIGPIO_PORT is wrong", str(error))
     wanted = _loopback_addresses(address.host)
     if not wanted:
-        return Presence(True, f"set to {address}, which is taken on trust: doctor calls no host")
+        doubt = "doctor calls no other host, so it cannot tell whether that one answers"
+        return Presence(True, f"set to {address}; {doubt}")
     bound = _listeners(host, address.port)
     expected = chosen_by_name or _address_is_set() or _command_line(host) is not None
     if expected and any(each.is_unspecified or each in wanted for each in bound):
@@ -42,6 +43,13 @@ def pigpiod_presence(host: Host, chosen_by_name: bool) -> Presence:
         detail = f"port {address.port} listens on {bound[0]}, not on {address.host}"
         return Presence(False, detail, "Set PIGPIO_ADDR=localhost, or unset it.")
     return absence(address, ConnectionRefusedError())
+
+
+def pigpiod_is_local() -> bool:
+    try:
+        return bool(_loopback_addresses(configured_address().host))
+    except HardwareError:
+        return False
 
 
 def check_exposure(host: Host, in_use: bool) -> Check:

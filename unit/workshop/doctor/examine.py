@@ -17,6 +17,7 @@ from unit.workshop.daemon import Daemon, config_in_use, find_daemon
 from unit.workshop.doctor._hardware_checks import (
     backend_in_use,
     check_backends,
+    check_boot_config,
     check_model,
     check_pins,
     survey_backends,
@@ -70,6 +71,7 @@ async def examine(
         check_model(host),
         check_groups(host, backend or "gpiod"),
         *check_backends(backend, survey),
+        *check_boot_config(host, layout),
         *check_pins(host, layout),
         check_power(host),
         check_exposure(host, backend == "pigpio"),

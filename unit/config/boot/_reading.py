@@ -1,0 +1,196 @@
+"""From config.txt and the files that it includes to the lines that one Pi obeys.
+
+The firmware's source is closed, so this follows its documentation. A line is cut after 98
+characters. `include` puts a file in its own place, so a filter reaches into it and out of it. A
+filter replaces the last one of its type and combines with those of other types, until `[all]`.
+"""
+
+import codecs
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from hw.backends.board import ROOT, pi_model, read_text
+from unit.config.boot._models import MODELS, Model, model_named
+from unit.protocol import UnitError
+
+LINE_LIMIT = 98
+_MAX_BYTES = 256 * 1024
+_MAX_FILES = 64
+# Where the first exists, the second is only a note that points to it.
+_PLACES = ("boot/firmware/config.txt", "boot/config.txt")
+_KEYS = {
+    "device_tree_overlay": "dtoverlay",
+    "device_tree_param": "dtparam",
+    **{key: key for key in ("dtoverlay", "dtparam", "gpio", "enable_uart")},
+}
+_MODEL_FILTER = re.compile(r"(pi|cm)[0-9]+[+ws]?")
+_BYTE_ORDER_MARK = codecs.BOM_UTF8.decode("latin-1")
+# Spaces beside a separator, or capitals in a name or a switch. A label's value may hold either.
+_ODD_FORM = re.compile(r" [=,]|[=,] |^[^=]*=?[^,=]*[A-Z?]|,[\w-]*[A-Z?][\w-]*(=|$)|=O(n|N|ff|FF)\b")
+_UNDOCUMENTED = (
+    "is not written as Raspberry Pi documents it, so the firmware may pass over it. "
+    "Write it in lower case, with no spaces around = or a comma"
+)
+
+
+class BootConfig(NamedTuple):
+    """A config.txt, and what is known of the Pi that boots from it."""
+
+    path: Path
+    # None: it has to suit every model.
+    model: Model | None = None
+    serial: int | None = None
+
+    @property
+    def models(self) -> list[Model]:
+        return [self.model] if self.model else list(MODELS.values())
+
+
+class Line(NamedTuple):
+    """One statement that bears on pins."""
+
+    file: Path
+    number: int
+    text: str
+    key: str
+    value: str
+    # The filter that keeps this Pi from obeying it.
+    skipped_by: str = ""
+    # Why the firmware may read it otherwise than its author meant.
+    flaw: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.number} ({self.text})"
+
+
+def this_pis_boot_config(root: Path = ROOT) -> BootConfig | None:
+    path = next((root / place for place in _PLACES if os.path.lexists(root / place)), None)
+    return as_this_pi_boots(path, root) if path else None
+
+
+def as_this_pi_boots(path: Path, root: Path = ROOT) -> BootConfig:
+    """On a machine that is no Pi, or a model that is not known, the file must suit every model."""
+    serial = re.match(r"[0-9a-f]+", read_text(root / "sys/firmware/devicetree/base/serial-number"))
+    number = int(serial[0][-8:], 16) if serial else None
+    return BootConfig(path, model_named(pi_model(root)), number)
+
+
+def number_in(text: str) -> int | None:
+    """As C reads it: 0x0c and 014 are both 12."""
+    if not re.fullmatch(r"0x[0-9a-f]+|0[0-7]*|[1-9][0-9]*", text):
+        return None
+    return int(text, 16 if text.startswith("0x") else 8 if text.startswith("0") else 10)
+
+
+class Reading:
+    """One Pi's pass through the files.
+
+    Some filters test what only a boot can tell, such as a pin's level. Each comes out as `guess`.
+    """
+
+    def __init__(self, boot: BootConfig, model: Model, guess: bool = False) -> None:
+        self.lines: list[Line] = []
+        self.guessed: list[str] = []
+        self._boot, self._model, self._guess = boot, model, guess
+        self._failing: dict[str, str] = {}
+        self._files = 0
+        self._read(boot.path, ())
+
+    def _read(self, file: Path, includers: tuple[Path, ...]) -> None:
+        self._files += 1
+        for number, whole in enumerate(re.split(r"\r\n?|\n", _text_of(file)), start=1):
+            text, flaw = _statement(whole)
+            line = Line(file, number, text, "", "", next(iter(self._failing.values()), ""), flaw)
+            if condition := re.match(r"\[([^]]*)\]", text):
+                self._filter(condition[0], condition[1].strip().lower())
+            elif include := re.fullmatch(r"include[ =]+(.+)", text, re.IGNORECASE):
+                if not line.skipped_by:
+                    self._include(
+                        line._replace(key="include", value=include[1]), (*includers, file)
+                    )
+            elif key := _KEYS.get(text.partition("=")[0].strip().lower()):
+                value = re.sub(r"\s", "", text.partition("=")[2]).lower()
+                flaw = flaw or (_UNDOCUMENTED if _ODD_FORM.search(text) else "")
+                self.lines.append(line._replace(key=key, value=value, flaw=flaw))
+
+    def _include(self, line: Line, includers: tuple[Path, ...]) -> None:
+        file = _on_partition(self._boot.path.parent, line.value)
+        if file in includers or self._files >= _MAX_FILES:
+            raise UnitError(f"{line}: the includes go round in a circle, or there are too many.")
+        if file is None:
+            flaw = "names a file that is not there, so what it holds cannot be checked"
+            line = line._replace(flaw=flaw)
+        self.lines.append(line)
+        if file is not None:
+            self._read(file, includers)
+
+    def _filter(self, written: str, condition: str) -> None:
+        if condition == "all":
+            self._failing.clear()
+            return
+        kind, passes = self._test(condition)
+        if passes is None:
+            passes = self._guess
+            self.guessed.append(written)
+        self._failing.pop(kind, None)
+        if not passes:
+            self._failing[kind] = written
+
+    def _test(self, condition: str) -> tuple[str, bool | None]:
+        """The filter's type, and whether this Pi passes it. None if that cannot be told."""
+        if condition in ("none", "tryboot"):
+            return condition, False
+        if _MODEL_FILTER.fullmatch(condition):
+            return "model", condition in self._model.filters
+        if condition.startswith("board-type="):
+            return "model", number_in(condition.partition("=")[2]) in self._model.board_types
+        if condition.startswith("0x"):
+            serial = self._boot.serial
+            return "serial", None if serial is None else number_in(condition) == serial
+        return re.split(r"[^a-z_]", condition)[0], None
+
+
+def _statement(whole: str) -> tuple[str, str]:
+    """A line without its comment, and its flaw."""
+    flaw = ""
+    if whole.startswith(_BYTE_ORDER_MARK):
+        whole = whole.removeprefix(_BYTE_ORDER_MARK)
+        flaw = "follows a byte order mark, so the firmware may pass over it. Put a comment above it"
+    whole = whole.partition("#")[0].rstrip(" \t")
+    if len(whole) > LINE_LIMIT:
+        flaw = f"is cut short, since the firmware reads only {LINE_LIMIT} characters. Shorten it"
+    text = whole[:LINE_LIMIT].replace("\t", " ").strip(" ")
+    return re.sub(r"[^ -~]", "?", text), flaw
+
+
+def _text_of(file: Path) -> str:
+    try:
+        with file.open("rb") as opened:
+            data = opened.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise UnitError(
+            f"{file}: cannot be read ({error.strerror}). Check the name and its permissions."
+        ) from None
+    if len(data) > _MAX_BYTES:
+        raise UnitError(f"{file}: is over {_MAX_BYTES // 1024} KiB. Is it the right file?")
+    if b"\0" in data:
+        raise UnitError(
+            f"{file}: is not plain text, so a Pi cannot read it. Save it as ANSI or UTF-8, "
+            "not as UTF-16."
+        )
+    # The firmware counts bytes, and Latin-1 gives one character for each.
+    return data.decode("latin-1")
+
+
+def _on_partition(partition: Path, name: str) -> Path | None:
+    """The boot partition is FAT: it ignores letter case, and no name leads out of it."""
+    path = partition
+    for part in name.lower().split("/"):
+        if part not in ("", "."):
+            try:
+                path = min(each for each in path.iterdir() if each.name.lower() == part)
+            except (OSError, ValueError):
+                return None
+    return path if path.is_file() else None
