@@ -143,7 +143,8 @@ class MockBackend:
         else:
             self.active.pop(output.pin, None)
         if self._emit is not None:
-            self.set_input(output.pin, output.on)
+            edge = Edge(output.pin, max(output.at_us, self._complete_us + 1), output.on)
+            self._send(edge, output.at_us + self.delay_us(edge))
 
     def _send(self, event: Event, due_us: int) -> None:
         # The loop does not keep the order of equal deadlines, so the queue is ours.

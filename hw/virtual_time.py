@@ -1,4 +1,7 @@
-"""An event loop whose clock jumps to the next timer. No threads or sockets work inside it."""
+"""An event loop whose clock jumps to the next timer.
+
+It cannot wait for a thread or another process. A socket works if both its ends are in the loop.
+"""
 
 import asyncio
 import selectors
@@ -6,10 +9,13 @@ import selectors
 __all__ = ["VirtualTimeLoop"]
 
 
-class _JumpingSelector(selectors.SelectSelector):
+class _JumpingSelector(selectors.PollSelector):
     now = 0.0
 
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        # The loop always has one socket of its own, which only threads and signals write to.
+        if len(self.get_map()) > 1 and (ready := super().select(0)):
+            return ready
         if timeout is None:
             raise RuntimeError("Virtual time has nothing left to wait for: this would hang.")
         self.now += timeout

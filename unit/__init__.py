@@ -1,13 +1,15 @@
 """The showdown unit: a client for its daemon, and the values that the two exchange."""
 
-from unit.client import Client, find_unit
+from unit.client import Client, HeldPanel, find_unit
 from unit.protocol import (
+    GAMES,
     MAX_HANDICAP_US,
     BusyError,
     Button,
     DuelRequest,
     FaultError,
     Finished,
+    Game,
     Light,
     Outcome,
     Report,
@@ -16,6 +18,7 @@ from unit.protocol import (
     State,
     Status,
     StatusChanged,
+    Stroke,
     Thrown,
     UnitError,
     UnitEvent,
@@ -26,6 +29,7 @@ from unit.protocol import (
 from unit.support.paths import default_socket
 
 __all__ = [
+    "GAMES",
     "MAX_HANDICAP_US",
     "BusyError",
     "Button",
@@ -33,6 +37,8 @@ __all__ = [
     "DuelRequest",
     "FaultError",
     "Finished",
+    "Game",
+    "HeldPanel",
     "Light",
     "Outcome",
     "Report",
@@ -41,6 +47,7 @@ __all__ = [
     "State",
     "Status",
     "StatusChanged",
+    "Stroke",
     "Thrown",
     "UnitError",
     "UnitEvent",

@@ -1,15 +1,26 @@
-"""The servo under the tray, and the limits that no caller can pass."""
+"""The servo, and every limit on it. No other code sends it a pulse.
+
+`Launcher` holds the limits of the mechanism: travel, hold and cool-down. A maker's tool drives it
+directly. `Gate` adds the limits of play, and is all that the daemon's activities can reach.
+"""
 
 import asyncio
 from collections.abc import Callable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
 
-from hw import Backend
+from hw import Backend, Edge, Missed, TimelyBackend
 from unit.config.model import Launcher as LauncherConfig
 from unit.protocol import Side
 
+# Any later than this after the deciding press, a hand may be reaching for the cards.
+THROW_WITHIN_US = 250_000
 _PERIOD_US = 20_000
 _FRAME_S = _PERIOD_US / 1e6
 _JOG_HOLD_S = 1.0
+_LONGEST_HOLD_S = 1.0
+# How long past a throw's deadline its pulses may go on with no word from the backend.
+_ANSWER_S = 0.1
 # Homing cannot know where the tray is, so it sends single nudges and lets the servo creep.
 _HOMING_NUDGES = 8
 
@@ -28,13 +39,16 @@ class Launcher:
     ) -> None:
         self._on_ready = on_ready
         self._backend = backend
+        self._timely = backend if isinstance(backend, TimelyBackend) else None
         self._pin = pin
         self._config = config
+        self._cool_down: _Step = (0, config.cooldown_ms / 1000)
         self._throws = {
             Side.LEFT: self._plan_throw(config.left_us),
             Side.RIGHT: self._plan_throw(config.right_us),
         }
         self._timer: asyncio.TimerHandle | None = None
+        self._unconfirmed: tuple[Side, float] | None = None
         self._pulsing = False
         self._homed = False
         self._ready = asyncio.Event()
@@ -55,17 +69,28 @@ class Launcher:
         self._homed = True
         return True
 
-    def _plan_throw(self, throw_us: int) -> list[_Step]:
-        config = self._config
-        frames = max(1, round(config.return_ms / 1000 / _FRAME_S))
-        # The last quarter of the return is spent at rest, for the servo to catch up.
-        moving = max(1, frames * 3 // 4)
-        travel_us = config.rest_us - throw_us
-        ease = [
-            (throw_us + travel_us * min(frame, moving) // moving, _FRAME_S)
-            for frame in range(1, frames + 1)
-        ]
-        return [(throw_us, config.hold_ms / 1000), *ease, (0, config.cooldown_ms / 1000)]
+    def begin_throw(self, toward: Side, deadline_us: int, patience_s: float) -> None:
+        """Ask for a throw by a time on the backend's clock. Without `confirm_throw`, it stops.
+
+        The way back must wait for that: on a tray that never left, its first step is a throw.
+        """
+        pulse_us = self._clamp(self._throws[toward][0][0])
+        if self._timely is not None:
+            self._timely.pwm_by(self._pin, _PERIOD_US, pulse_us, deadline_us)
+        else:
+            self._backend.pwm(self._pin, _PERIOD_US, pulse_us)
+        self._pulsing, self._homed = True, False
+        self._run_after(patience_s, [self._cool_down])
+        self._unconfirmed = (toward, asyncio.get_running_loop().time())
+
+    def confirm_throw(self) -> None:
+        """The pulses have begun: hold, and ease back."""
+        if self._unconfirmed is not None:
+            toward, asked_at = self._unconfirmed
+            (_, hold_s), *way_back = self._throws[toward]
+            waited_s = asyncio.get_running_loop().time() - asked_at
+            self._run_after(min(hold_s, _LONGEST_HOLD_S - waited_s), way_back)
+            self._homed = True
 
     def home(self) -> None:
         """Ease to rest, unless the tray is known to be there."""
@@ -83,27 +108,166 @@ class Launcher:
     def stop(self) -> None:
         """Stop the pulses where the tray is."""
         if not self.ready:
-            self._homed = False
-            self._run([(0, self._config.cooldown_ms / 1000)])
+            self.cool_down()
+
+    def cool_down(self) -> None:
+        self._homed = False
+        self._run([self._cool_down])
 
     def abandon(self) -> None:
         """Stop for good: the backend is about to close."""
         self._run([])
 
+    def _plan_throw(self, throw_us: int) -> list[_Step]:
+        config = self._config
+        frames = max(1, round(config.return_ms / 1000 / _FRAME_S))
+        # The last quarter of the return is spent at rest, for the servo to catch up.
+        moving = max(1, frames * 3 // 4)
+        travel_us = config.rest_us - throw_us
+        ease = [
+            (throw_us + travel_us * min(frame, moving) // moving, _FRAME_S)
+            for frame in range(1, frames + 1)
+        ]
+        return [(throw_us, config.hold_ms / 1000), *ease, self._cool_down]
+
     def _clamp(self, pulse_us: int) -> int:
         return min(max(pulse_us, self._config.min_us), self._config.max_us)
 
     def _run(self, steps: Sequence[_Step]) -> None:
-        if self._timer is not None:
-            self._timer.cancel()
-            self._timer = None
         pulse_us, seconds = steps[0] if steps else (0, 0.0)
         if pulse_us or self._pulsing:
             self._backend.pwm(self._pin, _PERIOD_US, pulse_us and self._clamp(pulse_us))
         self._pulsing = pulse_us > 0
         if steps:
-            self._ready.clear()
-            self._timer = asyncio.get_running_loop().call_later(seconds, self._run, steps[1:])
+            self._run_after(seconds, steps[1:])
         else:
+            self._drop_plan()
             self._ready.set()
             self._on_ready()
+
+    def _run_after(self, seconds: float, steps: Sequence[_Step]) -> None:
+        self._drop_plan()
+        self._ready.clear()
+        self._timer = asyncio.get_running_loop().call_later(seconds, self._run, steps)
+
+    def _drop_plan(self) -> None:
+        self._unconfirmed = None
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+
+
+class Anchor(NamedTuple):
+    """One write, which ties the backend's clock to ours. A slow write only makes us stricter."""
+
+    written_at: float
+    stamp_us: int
+
+
+class Fate(Enum):
+    WITHHELD = auto()
+    ASKED = auto()
+    THROWN = auto()
+
+
+class Throw:
+    """What became of one wish to throw. It stays `ASKED` until the backend answers."""
+
+    def __init__(self, toward: Side, decided_us: int, anchor: Anchor) -> None:
+        self.toward = toward
+        self.decided_us = decided_us
+        self.anchor = anchor
+        self.fate = Fate.WITHHELD
+        # From the deciding press to the first pulse, on the backend's clock.
+        self.delay_us = 0
+
+
+class Gate:
+    """Stands between the daemon's activities and the servo.
+
+    The tray moves only under a permit. The supervisor grants one to an activity, and it is gone
+    after one throw, when the activity ends, or as soon as any switch is off.
+    """
+
+    def __init__(
+        self,
+        backend: Backend,
+        pin: int | None,
+        config: LauncherConfig,
+        *,
+        real: bool,
+        on_change: Callable[[], None],
+        on_throw: Callable[[Side], None],
+    ) -> None:
+        self._launcher = None if pin is None else Launcher(backend, pin, config, on_change)
+        self._real = real
+        self._needs_timer = real and not config.throw_unattended
+        self._on_change = on_change
+        self._on_throw = on_throw
+        self._switched_on = False
+        self._may_home = self._may_throw = False
+        self._asked: Throw | None = None
+
+    @property
+    def ready(self) -> bool:
+        return self._launcher is None or self._launcher.ready
+
+    def opened(self) -> None:
+        """A tool, or a daemon that has since died, may have thrown a moment ago."""
+        if self._launcher and self._real:
+            self._launcher.cool_down()
+
+    def switch(self, on: bool) -> None:
+        """Turning it on again brings back no permit: that takes a new start."""
+        if self._switched_on and not on:
+            self.stop()
+        self._switched_on = on
+
+    def permit(self, *, by_timer: bool) -> None:
+        self._may_home = self._switched_on and by_timer
+        self._may_throw = self._switched_on and (by_timer or not self._needs_timer)
+
+    def revoke(self) -> None:
+        """A movement that has begun runs to its end."""
+        self._may_home = self._may_throw = False
+
+    def stop(self) -> None:
+        self.revoke()
+        if self._launcher:
+            self._launcher.stop()
+
+    def abandon(self) -> None:
+        self.revoke()
+        if self._launcher:
+            self._launcher.abandon()
+
+    def home(self) -> None:
+        if self._launcher and self._may_home:
+            self._launcher.home()
+
+    def throw(self, throw: Throw) -> None:
+        deadline_us = throw.decided_us + THROW_WITHIN_US
+        due_at = throw.anchor.written_at + (deadline_us - throw.anchor.stamp_us) / 1e6
+        left_s = due_at - asyncio.get_running_loop().time()
+        if self._launcher and self._may_throw and self._launcher.ready and left_s >= 0:
+            self._launcher.begin_throw(throw.toward, deadline_us, left_s + _ANSWER_S)
+            throw.fate, self._asked = Fate.ASKED, throw
+        self.revoke()
+
+    def hear(self, event: Edge | Missed) -> None:
+        """Take the backend's answer to a command for the servo's pin."""
+        throw, launcher = self._asked, self._launcher
+        if throw is None or launcher is None:
+            return
+        if isinstance(event, Missed):
+            throw.fate = Fate.WITHHELD
+            launcher.stop()
+        elif event.level and event.at_us >= throw.anchor.stamp_us:
+            throw.fate, throw.delay_us = Fate.THROWN, event.at_us - throw.decided_us
+            launcher.confirm_throw()
+            self._on_throw(throw.toward)
+        else:
+            # The answer to a nudge from before the countdown, or to a stop.
+            return
+        self._asked = None
+        self._on_change()

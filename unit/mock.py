@@ -4,29 +4,31 @@ import asyncio
 import contextlib
 import tempfile
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from pathlib import Path
 from random import Random
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import structs
 
-from hw.mock import MockBackend
+from hw.mock import MockBackend, Output
 from hw.virtual_time import VirtualTimeLoop
 from unit.client import Client
-from unit.config.load import parse_config
-from unit.config.model import Config, Countdown, Launcher
-from unit.daemon._controller import Controller, Host, Setup
-from unit.daemon._mock_buttons import MockButtons
-from unit.daemon._server import claim_socket, serve
-from unit.daemon._store import Store
+from unit.config.check import config_warnings
+from unit.config.load import load_config, parse_config
+from unit.config.model import Countdown
+from unit.daemon.rpc.server import Connections, claim_socket, serve
+from unit.daemon.storage.record import Record
+from unit.daemon.supervisor import Environment, Profile, Supervisor
 from unit.protocol import (
     Button,
     DuelRequest,
     Finished,
+    Light,
     Report,
     Side,
+    Sounded,
     State,
     Status,
     StatusChanged,
@@ -38,37 +40,58 @@ from unit.protocol import (
 
 __all__ = ["VirtualUnit", "mock_daemon"]
 
-_THROWS_KEPT = 1000
+_KEPT = 1000
 # Longer than any duel that a config allows.
 _PATIENCE_S = 180
+_RUN_PATIENCE_S = 3600
 _T = TypeVar("_T")
 
 
 @contextlib.asynccontextmanager
-async def mock_daemon(countdown_ms: int | None = None) -> AsyncIterator[Client]:
+async def mock_daemon(
+    countdown_ms: int | None = None, *, config_path: Path | None = None
+) -> AsyncIterator[Client]:
     """A daemon in this event loop, on a private socket. It saves nothing.
 
     `countdown_ms` fixes the countdown's length, and takes the waits out of the launcher.
+    `config_path` names a config file, which is read again on `reload`.
     """
-    config = Config()
-    if countdown_ms is not None:
-        config = structs.replace(
-            config,
-            countdown=Countdown(minimum_ms=max(1, countdown_ms), mean_extra_ms=0),
-            launcher=Launcher(hold_ms=0, return_ms=0, cooldown_ms=0),
-        )
-    controller = Controller(Setup("mock", config), Host(lambda setup: MockBackend()), Store())
+
+    def load(earlier: Profile | None = None) -> Profile:
+        config = load_config(config_path)
+        if countdown_ms is not None:
+            config = structs.replace(
+                config,
+                countdown=Countdown(minimum_ms=max(1, countdown_ms), mean_extra_ms=0),
+                launcher=structs.replace(config.launcher, hold_ms=0, return_ms=0, cooldown_ms=0),
+            )
+        return Profile("mock", config, tuple(config_warnings(config_path)))
+
+    named = None if config_path is None else str(config_path)
+    environment = Environment(lambda profile: MockBackend(), load, config_path=named)
+    supervisor = Supervisor(load(), environment, Record())
     with tempfile.TemporaryDirectory(prefix="showdown-") as folder:
         path = Path(folder, "unit.sock")
         with claim_socket(path) as listener:
-            await controller.open()
-            async with serve(controller, listener):
-                running = asyncio.create_task(controller.run())
+            await supervisor.open()
+            async with serve(supervisor, listener):
+                running = asyncio.create_task(supervisor.run())
                 try:
                     yield Client(path)
                 finally:
-                    controller.stop()
+                    supervisor.stop()
                     await running
+
+
+class _PairedClient(Client):
+    """Speaks the real protocol to a daemon in its own event loop, so it works in virtual time."""
+
+    def __init__(self, connections: Connections) -> None:
+        super().__init__("the virtual unit")
+        self._connections = connections
+
+    async def _address(self) -> dict[str, Any]:
+        return {"sock": await self._connections.accept_pair()}
 
 
 class VirtualUnit:
@@ -80,37 +103,94 @@ class VirtualUnit:
     def __init__(self, seed: int = 0, config: str = "") -> None:
         self._backend = MockBackend()
         self._config = parse_config(config)
-        self._host = Host(lambda setup: self._backend, random=Random(seed))
-        self._store = Store()
-        self._throws: deque[Side] = deque(maxlen=_THROWS_KEPT)
-        self._unread: deque[Report] = deque(maxlen=_THROWS_KEPT)
+        self._environment = Environment(lambda profile: self._backend, random=Random(seed))
+        self._record = Record()
+        self._throws: deque[Side] = deque(maxlen=_KEPT)
+        self._sounds: deque[int] = deque(maxlen=_KEPT)
+        self._unread: deque[Report] = deque(maxlen=_KEPT)
         self._request: asyncio.Future[Report] | None = None
         self._on_event: Callable[[UnitEvent], None] = lambda event: None
 
     def __enter__(self) -> "VirtualUnit":
         self._loop = VirtualTimeLoop()
-        self._controller = Controller(Setup("mock", self._config), self._host, self._store)
-        self._buttons = MockButtons(self._controller)
-        self._loop.run_until_complete(self._controller.open())
-        self._running = self._loop.create_task(self._controller.run())
-        self._running.add_done_callback(lambda task: self._loop.stop())
-        self._call(lambda: self._controller.events.watch(self._note))
+        self._supervisor = Supervisor(
+            Profile("mock", self._config), self._environment, self._record
+        )
+        self._connections = Connections(self._supervisor)
+        self.client: Client = _PairedClient(self._connections)
+        self._loop.run_until_complete(self._supervisor.open())
+        self._running = self._loop.create_task(self._supervisor.run())
+        self._running.add_done_callback(self._stop_if_crashed)
+        self._call(lambda: self._supervisor.events.watch(self._note))
         return self
 
     def __exit__(self, *error: object) -> None:
         with contextlib.closing(self._loop):
             if self._request is not None:
                 self._request.cancel()
-            self._loop.call_soon(self._controller.stop)
+            self._loop.call_soon(self._supervisor.stop)
             self._loop.run_until_complete(self._running)
+            self._loop.run_until_complete(self._wind_up())
+
+    async def _wind_up(self) -> None:
+        await self._connections.close()
+        left = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in left:
+            task.cancel()
+        await asyncio.gather(*left, self._loop.shutdown_asyncgens(), return_exceptions=True)
 
     def status(self) -> Status:
-        return self._controller.status()
+        return self._supervisor.status()
 
     @property
     def throws(self) -> list[Side]:
         """Where the cards have flown, oldest first."""
         return list(self._throws)
+
+    @property
+    def lights(self) -> list[Light]:
+        """Each light that has come on, oldest first."""
+        pins = self._config.pins
+        names: dict[int | None, Light] = {
+            pins.countdown_light: "countdown",
+            pins.go_light: "go",
+            pins.left_arrow: "left_arrow",
+            pins.right_arrow: "right_arrow",
+        }
+        lit: set[int] = set()
+        came_on = []
+        for output in self._backend.outputs:
+            if output.on and output.pin in names and output.pin not in lit:
+                came_on.append(names[output.pin])
+            (lit.add if output.on else lit.discard)(output.pin)
+        return came_on
+
+    @property
+    def sounds(self) -> list[int]:
+        """Each pitch that the buzzer has played, in hertz, oldest first."""
+        return list(self._sounds)
+
+    @property
+    def pulses(self) -> list[Output]:
+        """Each command that the servo's pin was given, oldest first."""
+        return [output for output in self._backend.outputs if output.pin == self._config.pins.servo]
+
+    def run(self, coroutine: Coroutine[Any, Any, _T]) -> _T:
+        """Run code that was written for `Client`, in virtual time, and return its result."""
+
+        async def within_patience() -> _T:
+            try:
+                async with asyncio.timeout(_RUN_PATIENCE_S) as patience:
+                    return await coroutine
+            except TimeoutError:
+                if not patience.expired():
+                    raise
+            raise UnitError(
+                f"After a virtual hour it still waits. The unit is {self.status().state}."
+            )
+
+        self._require_outside_run()
+        return self._loop.run_until_complete(within_patience())
 
     def arm(self, request: DuelRequest | None = None) -> None:
         """Ask for a duel, as an engine does. Raises what the daemon would answer."""
@@ -120,7 +200,7 @@ class VirtualUnit:
         except msgspec.ValidationError as error:
             raise UnitError(f"Bad params for duel: {error}.") from None
         self._unread.clear()
-        asking = self._call(lambda: self._controller.duel(checked))
+        asking = self._call(lambda: self._supervisor.duel(checked))
         if asking.done():
             self._unread.append(asking.result())
         else:
@@ -146,6 +226,7 @@ class VirtualUnit:
         self._call(plan)
 
     def advance(self, ms: float) -> None:
+        self._require_outside_run()
         self._loop.run_until_complete(asyncio.sleep(ms / 1000))
 
     def wait_for(self, state: State | str) -> None:
@@ -166,12 +247,14 @@ class VirtualUnit:
         """Arm, press the timer button if the request waits for it, and run to the report."""
         self.arm(request)
         if not self._unread and not request.start:
-            self._call(lambda: self._buttons.press("timer"))
+            self._call(lambda: self._connections.buttons.press("timer"))
         return self.wait_for_report()
 
     def _note(self, event: UnitEvent) -> None:
         if isinstance(event, Thrown):
             self._throws.append(event.toward)
+        elif isinstance(event, Sounded) and event.hz:
+            self._sounds.append(event.hz)
         elif isinstance(event, Finished):
             self._unread.append(event.report)
         self._on_event(event)
@@ -182,9 +265,20 @@ class VirtualUnit:
         async def call() -> _T:
             return action()
 
-        return self._loop.run_until_complete(call())
+        return action() if self._loop.is_running() else self._loop.run_until_complete(call())
+
+    def _require_outside_run(self) -> None:
+        if self._loop.is_running():
+            raise UnitError(
+                "Inside run(), let time pass with await: asyncio.sleep or client.watch."
+            )
+
+    def _stop_if_crashed(self, running: asyncio.Task[None]) -> None:
+        if not running.cancelled() and running.exception():
+            self._loop.stop()
 
     def _run_until(self, wanted: Callable[[UnitEvent], bool], name: str) -> None:
+        self._require_outside_run()
         came: asyncio.Future[bool] = self._loop.create_future()
 
         def settle(value: bool) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -62,8 +62,12 @@ class State(StrEnum):
 
 Button = Literal["left", "right", "timer"]
 Light = Literal["countdown", "go", "left_arrow", "right_arrow"]
+Game = Literal["duel", "best-of-five", "solo", "fake-out"]
+GAMES: tuple[Game, ...] = get_args(Game)
+# A program that runs a match, and so has a switch of its own for the launcher.
+Holder = Literal["page", "terminal"]
 DuelId = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}\Z")]
-_Handicap = Annotated[int, Meta(ge=0, le=MAX_HANDICAP_US)]
+Handicap = Annotated[int, Meta(ge=0, le=MAX_HANDICAP_US)]
 _Reaction = Annotated[int, Meta(ge=-60_000_000, le=60_000_000)]
 
 
@@ -90,12 +94,14 @@ class DuelRequest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     start: bool = False
     # A bot's reaction time, in place of that paddle. A negative one is a false start.
     ghost_us: dict[Side, _Reaction] = {}
-    handicap_us: dict[Side, _Handicap] = {}
+    handicap_us: dict[Side, Handicap] = {}
     launch: bool = True
+    # A countdown of this fixed length, in place of the config's random one.
+    countdown_ms: Annotated[int, Meta(ge=100, le=30_000)] | None = None
 
 
 class Report(Verdict, frozen=True, kw_only=True):
-    """A finished duel."""
+    """A finished duel, or a round of one of the unit's own games."""
 
     id: str
     thrown: bool = False
@@ -111,9 +117,13 @@ class Report(Verdict, frozen=True, kw_only=True):
     tie_us: int = 0
     backend: str = ""
     trace: str | None = None
+    # The unit's own game that it was a round of.
+    game: str = "duel"
 
 
 class Status(Struct, frozen=True, kw_only=True):
+    """What the unit is doing, and how it is set."""
+
     state: State
     backend: str
     launches: int
@@ -128,11 +138,33 @@ class Status(Struct, frozen=True, kw_only=True):
     has_launcher: bool = True
     tie_us: int = 0
     timestamps: str = ""
-    # For free duels, as set by the gesture.
+    # For free duels and the unit's own games.
     handicap_us: dict[Side, int] = {}
     # The file that the daemon reads.
     config: str | None = None
     protocol: int = PROTOCOL_VERSION
+    # False while any switch is off. Those switches are "unit", "page" and "terminal".
+    launcher: bool = True
+    launcher_held_by: tuple[str, ...] = ()
+    quiet: bool = False
+    # What the timer button starts when no duel has been asked for.
+    game: str = "duel"
+    # The game under way, or "client" while a program holds the panel.
+    playing: str | None = None
+    # Rounds won in that game.
+    score: dict[Side, int] = {}
+    # The fastest reaction of any person since this start.
+    best_us: int | None = None
+    # The last duel, if it was flagged after its report went out.
+    doubted: str | None = None
+
+
+class Stroke(Struct, frozen=True):
+    """A button went down or came up, at a time on the backend's own clock."""
+
+    button: Button
+    down: bool
+    at_us: int
 
 
 class _Event(Struct, frozen=True, tag_field="event"):

@@ -32,6 +32,8 @@ class Trace(Struct, kw_only=True):
     settings: Settings = Settings()
     countdown_us: int = 0
     go_us: int | None = None
+    # When a wrong signal was shown. It explains a false start, and decides nothing.
+    fake_us: int | None = None
     paddles: dict[Side, list[PaddleEdge]] = field(default_factory=lambda: {s: [] for s in Side})
     void_us: int | None = None
     end_us: int | None = None
@@ -118,16 +120,17 @@ def _read_paddle(trace: Trace, side: Side, up_to_us: int) -> _Paddle:
         times.append(at_us)
 
     if contact_index is not None:
-        touch_us = _first_touch_us(times[:contact_index], times[contact_index], settings)
+        touch_us = first_touch_us(times[:contact_index], times[contact_index], settings)
         return _Paddle(counts_from_us <= up_to_us, touch_us, counts_from_us)
-    touch_us = _first_touch_us(times, up_to_us + 1, settings)
+    touch_us = first_touch_us(times, up_to_us + 1, settings)
     if touch_us > up_to_us:
         return _Paddle(False, touch_us, min(next_edge_us + settings.contact_us, _NEVER))
     out_of_reach_us = min(times[-1] + settings.bounce_gap_us, touch_us + settings.bounce_span_us)
     return _Paddle(False, touch_us, out_of_reach_us)
 
 
-def _first_touch_us(earlier: Sequence[int], contact_us: int, settings: Settings) -> int:
+def first_touch_us(earlier: Sequence[int], contact_us: int, settings: Settings) -> int:
+    """Where the bounce began that led up to a contact, given the times of the edges before it."""
     touch_us = contact_us
     for at_us in reversed(earlier):
         if touch_us - at_us > settings.bounce_gap_us:

@@ -10,11 +10,12 @@ from unit.protocol import Side, UnitError
 from unit.referee import Settings, Trace
 from unit.support.files import quoted, read_text
 
-FORMAT_VERSION = 1
+# Version 2 adds the row `fake`. A trace without one is still written as version 1.
+FORMAT_VERSION = 2
 MAX_TRACE_BYTES = 2 * 1024 * 1024
 
 _COLUMNS = ("time_us", "signal", "level")
-_SIGNALS = ("countdown", "go", "left", "right", "void", "end")
+_SIGNALS = ("countdown", "fake", "go", "left", "right", "void", "end")
 _LEVELS = {"0": False, "1": True, "false": False, "true": True}
 _SETTING = re.compile(r"#\s*([\w-]+)\s*=(.*)")
 # "214,000" is neither of these two: it may be 214 or 214000.
@@ -35,8 +36,9 @@ class _Row(NamedTuple):
 def format_trace(trace: Trace, notes: Iterable[str] = ()) -> str:
     """Times are counted from the start of the countdown."""
     rows = [_Row(trace.countdown_us, "countdown", True)]
-    if trace.go_us is not None:
-        rows.append(_Row(trace.go_us, "go", True))
+    for signal, at_us in (("fake", trace.fake_us), ("go", trace.go_us)):
+        if at_us is not None:
+            rows.append(_Row(at_us, signal, True))
     rows += [_Row(at_us, side, level) for side in Side for at_us, level in trace.paddles[side]]
     if trace.end_us is not None:
         rows = [row for row in rows if row.at_us <= trace.end_us or row.signal not in tuple(Side)]
@@ -46,7 +48,7 @@ def format_trace(trace: Trace, notes: Iterable[str] = ()) -> str:
     rows.sort(key=lambda row: row.at_us)
     lines = [
         *(f"# {' '.join(note.split())}" for note in notes),
-        f"# version={FORMAT_VERSION}",
+        f"# version={1 if trace.fake_us is None else FORMAT_VERSION}",
         *(f"# {name}={getattr(trace.settings, name)}" for name in Settings.__struct_fields__),
         ",".join(_COLUMNS),
         *(f"{row.at_us - trace.countdown_us},{row.signal},{row.level:d}" for row in rows),
@@ -141,10 +143,17 @@ def _assemble(rows: list[_Row], settings: Settings) -> Trace:
     since = [row for row in rows if row.at_us >= countdown_us]
     end_us = min((row.at_us for row in since if row.signal == "end"), default=None)
     during = [row for row in since if end_us is None or row.at_us <= end_us]
+
+    def first_lit_us(signal: str) -> int | None:
+        return min(
+            (row.at_us for row in during if row.signal == signal and row.level), default=None
+        )
+
     return Trace(
         settings=settings,
         countdown_us=countdown_us,
-        go_us=min((row.at_us for row in during if row.signal == "go" and row.level), default=None),
+        go_us=first_lit_us("go"),
+        fake_us=first_lit_us("fake"),
         paddles={
             side: [(row.at_us, row.level) for row in rows if row.signal == side] for side in Side
         },

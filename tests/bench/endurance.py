@@ -11,7 +11,7 @@ from random import Random
 
 from tests.bench.footprint import count
 from unit import DuelRequest, Side
-from unit.daemon._store import DiskStore
+from unit.daemon.storage.record import DiskRecord
 from unit.mock import VirtualUnit
 
 DUELS = 100_000
@@ -30,8 +30,8 @@ def main():
     random, sizes = Random(0), []
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         unit = VirtualUnit()
-        unit._store = DiskStore(Path(folder))
-        unit._store._disk = InTurn()
+        unit._record = DiskRecord(Path(folder))
+        unit._record._disk = InTurn()
         with unit:
             for number in range(1, DUELS + 1):
                 ghosts = {side: random.randint(-20_000, 400_000) for side in Side}

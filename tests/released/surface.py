@@ -88,7 +88,7 @@ def _command(name, command):
 
 def _daemon():
     from unit import Report, Status, UnitEvent
-    from unit.daemon._rpc import _PARAMS as PARAMS
+    from unit.daemon.rpc.messages import PARAMS
 
     for method, params in PARAMS.items():
         yield from _keys(f"method {method}", types.type_info(params), sent=True)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from hw.mock import MockBackend
 from unit.cli.main import main
 from unit.config.model import Launcher, Pins
-from unit.daemon._controller import Controller
+from unit.daemon.supervisor import Supervisor
 
 PINS = Pins()
 THROWS = {Launcher().left_us: "left", Launcher().right_us: "right"}
@@ -42,22 +42,22 @@ class Output(NamedTuple):
 def run_daemon(folder, before=lambda output: None, after=lambda output: None):
     (folder / "unit.toml").write_text(_CONFIG)
     record = os.open(folder / "outputs", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-    controllers = []
-    set_output, set_up = MockBackend._output, Controller.__init__
+    supervisors = []
+    set_output, set_up = MockBackend._output, Supervisor.__init__
 
-    def noting_controller(controller, *arguments):
-        set_up(controller, *arguments)
-        controllers.append(controller)
+    def noting_supervisor(supervisor, *arguments):
+        set_up(supervisor, *arguments)
+        supervisors.append(supervisor)
 
     def recording_output(backend, change):
-        duel = controllers[0].status().duel
+        duel = supervisors[0].status().duel
         output = Output(os.getpid(), duel, change.pin, change.on, change.high_us)
         before(output)
         os.write(record, json.dumps(output).encode() + b"\n")
         set_output(backend, change)
         after(output)
 
-    MockBackend._output, Controller.__init__ = recording_output, noting_controller
+    MockBackend._output, Supervisor.__init__ = recording_output, noting_supervisor
     places = {"config": "unit.toml", "socket": "unit.sock", "state-dir": "unit"}
     main(["run", "--backend=mock", *(f"--{key}={folder / name}" for key, name in places.items())])
 

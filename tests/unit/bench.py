@@ -1,4 +1,4 @@
-"""A virtual unit with its back open: the mock backend, the store and the controller."""
+"""A virtual unit with its back open: the mock backend, the store and the supervisor."""
 
 import itertools
 
@@ -19,8 +19,8 @@ class Bench(VirtualUnit):
         self._ids = itertools.count(1)
 
     @property
-    def controller(self):
-        return self._controller
+    def supervisor(self):
+        return self._supervisor
 
     def do(self, action, *arguments):
         return self._call(lambda: action(*arguments))
@@ -42,14 +42,14 @@ class Bench(VirtualUnit):
     def outputs(self, pin):
         return [output for output in self.backend.outputs if output.pin == pin]
 
-    def pulses(self):
+    def moves(self):
         return [output for output in self.outputs(PINS.servo) if output.on]
 
     def is_dark(self):
         return not self.backend.active
 
     def trace(self, duel_id):
-        return self._loop.run_until_complete(self._store.trace(duel_id))
+        return self._loop.run_until_complete(self._record.trace(duel_id))
 
     def rejudged(self, duel_id):
         return judge(parse_trace(self.trace(duel_id)))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.unit.bench import PINS, Bench
 from unit import BusyError, DuelRequest, Outcome, Side, State, UnitError
 from unit.config.model import Countdown
-from unit.daemon._duel import draw_countdown_s
+from unit.daemon.activities.round import draw_countdown_s
 from unit.referee import Settings, Trace, judge
 
 LEFT, RIGHT = Side
@@ -202,10 +202,10 @@ def test_with_no_throw_the_arrow_stays_on_the_loser(config, launch):
         report = unit.duel(DuelRequest(id="a", ghost_us={LEFT: 1}, launch=launch))
         unit.advance(60_000)
 
-        assert (report.thrown, unit.pulses(), unit.status().lit) == (False, [], ("right_arrow",))
+        assert (report.thrown, unit.moves(), unit.status().lit) == (False, [], ("right_arrow",))
 
 
-def test_scenario_5_a_spike_on_both_paddles_is_no_foul(unit):
+def test_a_spike_on_both_paddles_is_no_foul(unit):
     unit.start(until=State.COUNTDOWN)
     for side in Side:
         unit.press(side, after_ms=500, hold_ms=0.02)

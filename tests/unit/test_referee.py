@@ -77,7 +77,7 @@ def test_no_press_is_void_only_where_go_never_came():
     assert duel(go_us=None).outcome is Outcome.VOID
 
 
-def test_scenario_2_letting_go_with_bounce_is_no_false_start():
+def test_letting_go_with_bounce_is_no_false_start():
     verdict = duel(left=[-1_000_000, 50_000, 50_400, 51_000, GO + 200_000], right=[GO + 300_000])
 
     assert (verdict.outcome, verdict.reaction_us[LEFT]) == (Outcome.WIN, 200_000)

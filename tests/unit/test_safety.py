@@ -6,13 +6,13 @@ from hw import Complete
 from tests.unit.bench import PINS, Bench
 from unit import BusyError, DuelRequest, FaultError, Outcome, Side, State
 from unit.config.load import parse_config
-from unit.daemon._controller import Setup
+from unit.daemon.supervisor import Profile
 
 LEFT, RIGHT = Side
 LEFT_WINS = {LEFT: 200_000, RIGHT: 210_000}
 
 
-def test_scenario_20_start_and_stop_send_no_pulse_to_launcher_or_buzzer():
+def test_start_and_stop_send_no_pulse_to_launcher_or_buzzer():
     with Bench() as unit:
         unit.advance(5000)
 
@@ -20,12 +20,12 @@ def test_scenario_20_start_and_stop_send_no_pulse_to_launcher_or_buzzer():
     assert unit.is_dark()
 
 
-def test_scenario_13_pulses_stop_once_the_tray_is_back_at_rest(unit):
+def test_pulses_stop_once_the_tray_is_back_at_rest(unit):
     unit.duel(DuelRequest(id="a", ghost_us=LEFT_WINS))
     unit.advance(3000)
 
-    throw = next(pulse for pulse in unit.pulses() if pulse.high_us == 1850)
-    eased = [pulse.high_us for pulse in unit.pulses() if pulse.at_us >= throw.at_us]
+    throw = next(pulse for pulse in unit.moves() if pulse.high_us == 1850)
+    eased = [pulse.high_us for pulse in unit.moves() if pulse.at_us >= throw.at_us]
     assert eased == sorted(eased, reverse=True)
     assert (len(set(eased)) > 10, eased[-1]) == (True, 1500)
     assert unit.outputs(PINS.servo)[-1].at_us - throw.at_us == 700_000
@@ -35,16 +35,16 @@ def test_scenario_13_pulses_stop_once_the_tray_is_back_at_rest(unit):
 def test_the_tray_is_homed_by_the_first_timer_press_only(unit):
     unit.arm()
     unit.advance(5000)
-    assert unit.pulses() == []
+    assert unit.moves() == []
 
     unit.press("timer")
     unit.wait_for_report()
-    homing = unit.pulses()
+    homing = unit.moves()
     unit.press("timer")
     unit.wait_for_report()
 
     assert {pulse.high_us for pulse in homing} == {1500}
-    assert unit.pulses() == homing
+    assert unit.moves() == homing
 
 
 def test_the_next_countdown_waits_for_the_cool_down(unit):
@@ -63,7 +63,7 @@ def test_a_late_verdict_stands_but_throws_nothing(unit, late_ms, thrown):
     report = unit.wait_for_report()
 
     assert (report.loser, report.thrown) == (RIGHT, thrown)
-    assert any(pulse.high_us == 1850 for pulse in unit.pulses()) == thrown
+    assert any(pulse.high_us == 1850 for pulse in unit.moves()) == thrown
 
 
 def test_a_daemon_frozen_for_a_minute_gives_the_same_verdict_and_no_throw(unit):
@@ -83,15 +83,15 @@ def test_a_daemon_frozen_for_a_minute_gives_the_same_verdict_and_no_throw(unit):
 )
 def test_real_hardware_throws_only_after_the_timer_button(config, start, thrown):
     with Bench(config) as unit:
-        unit._host.reload = lambda setup: Setup("gpiod", setup.config)
-        unit.do(unit.controller.reload)
+        unit._environment.reload = lambda setup: Profile("gpiod", setup.config)
+        unit.do(unit.supervisor.reload)
         unit.advance(1000)
         unit.arm(DuelRequest(id="a", start=start, ghost_us=LEFT_WINS))
         if not start:
             unit.press("timer")
 
         assert unit.wait_for_report().thrown == thrown
-        assert bool(unit.pulses()) == thrown
+        assert bool(unit.moves()) == thrown
 
 
 @pytest.mark.parametrize("state", [State.ARMED, State.COUNTDOWN, State.GO])
@@ -126,7 +126,7 @@ def test_a_fault_mid_throw_stops_the_servo_and_the_verdict_stands(unit):
 @pytest.mark.parametrize("state", [State.ARMED, State.COUNTDOWN, State.GO])
 def test_cancel_goes_safe_and_uses_up_the_id(unit, state):
     duel_id = unit.start(until=state)
-    unit.do(unit.controller.cancel, duel_id)
+    unit.do(unit.supervisor.cancel, duel_id)
 
     assert unit.wait_for_report().reason == "cancelled"
     assert unit.is_dark()
@@ -135,22 +135,22 @@ def test_cancel_goes_safe_and_uses_up_the_id(unit, state):
 
 def test_cancelling_another_id_does_nothing(unit):
     unit.start(ghost_us=LEFT_WINS)
-    unit.do(unit.controller.cancel, "another")
+    unit.do(unit.supervisor.cancel, "another")
 
     assert unit.wait_for_report().winner is LEFT
 
 
 def test_safe_stops_a_throw_and_the_tray_is_homed_again(unit):
     unit.start(until=State.RESULT, ghost_us=LEFT_WINS)
-    unit.do(unit.controller.make_safe)
+    unit.do(unit.supervisor.make_safe)
     assert unit.is_dark()
     unit.wait_for_report()
     unit.advance(5000)
-    assert unit.pulses()[-1].high_us == 1850
+    assert unit.moves()[-1].high_us == 1850
 
     unit.start()
 
-    assert unit.pulses()[-1].high_us == 1500
+    assert unit.moves()[-1].high_us == 1500
 
 
 def test_lost_edges_void_a_pending_duel(unit):
@@ -238,13 +238,13 @@ def test_a_paddle_that_never_settles_is_named(unit):
 
 
 def reload_with(unit, config):
-    unit._host.reload = lambda setup: Setup("mock", parse_config(config))
-    unit.controller.reload()
+    unit._environment.reload = lambda setup: Profile("mock", parse_config(config))
+    unit.supervisor.reload()
 
 
 @pytest.mark.parametrize(
     "interrupt",
-    [lambda unit: reload_with(unit, "buzzer.quiet = true"), lambda unit: unit.controller.lend()],
+    [lambda unit: reload_with(unit, "buzzer.quiet = true"), lambda unit: unit.supervisor.lend()],
 )
 def test_a_reload_or_a_loan_waits_for_the_throw_and_its_cool_down(unit, interrupt):
     unit.duel(DuelRequest(id="a", ghost_us={LEFT: -500_000}))
@@ -252,44 +252,44 @@ def test_a_reload_or_a_loan_waits_for_the_throw_and_its_cool_down(unit, interrup
     unit.do(interrupt, unit)
     unit.wait_for(State.MAINTENANCE)
 
-    assert unit.pulses()[-1].high_us == 1500
+    assert unit.moves()[-1].high_us == 1500
     assert unit.now_us() - thrown_us == 1_200_000
 
 
 def test_a_reload_that_changes_nothing_leaves_the_losers_arrow(unit):
     unit.duel(DuelRequest(id="a", ghost_us={LEFT: -500_000}))
-    unit.do(unit.controller.reload)
+    unit.do(unit.supervisor.reload)
     unit.advance(5000)
 
     assert unit.status().lit == ("left_arrow",)
 
 
 def test_safe_does_not_claim_pins_that_a_tool_has(unit):
-    unit.do(unit.controller.lend)
+    unit.do(unit.supervisor.lend)
     unit.wait_for(State.MAINTENANCE)
 
     with pytest.raises(BusyError, match="Ctrl-C"):
-        unit.do(unit.controller.make_safe)
+        unit.do(unit.supervisor.make_safe)
 
 
 def test_safe_drops_a_timer_press_that_is_still_held(unit):
     unit.press(LEFT, hold_ms=1000)
     unit.press("timer", after_ms=100, hold_ms=900)
     unit.advance(500)
-    unit.do(unit.controller.make_safe)
+    unit.do(unit.supervisor.make_safe)
     unit.advance(3000)
 
-    assert (unit.status().state, unit.pulses()) == (State.IDLE, [])
+    assert (unit.status().state, unit.moves()) == (State.IDLE, [])
 
 
 def test_a_tray_stopped_mid_throw_is_homed_even_if_the_timer_comes_in_the_cool_down(unit):
     unit.duel(DuelRequest(id="a", ghost_us=LEFT_WINS))
-    unit.do(unit.controller.make_safe)
+    unit.do(unit.supervisor.make_safe)
     unit.advance(100)
 
     unit.start()
 
-    assert unit.pulses()[-1].high_us == 1500
+    assert unit.moves()[-1].high_us == 1500
 
 
 def test_a_go_that_came_after_a_false_start_was_judged_is_not_in_its_report(unit):

@@ -24,7 +24,7 @@ def test_an_id_and_its_trace_survive_a_kill(daemon):
     assert "time_us,signal,level" in daemon.call("trace", id="a")
 
 
-def test_scenario_14_a_kill_mid_launch_throws_no_second_card(folder):
+def test_a_kill_mid_launch_throws_no_second_card(folder):
     with Daemon(folder, LONG_THROW) as daemon:
         with daemon.connect() as wire:
             wire.ask("duel", id="a", start=True, ghost_us={"left": 1000})
@@ -157,7 +157,7 @@ def test_safe_works_with_no_daemon_and_a_broken_config(folder):
 
 
 def test_a_kill_while_the_loser_is_awaited_keeps_the_verdict(folder):
-    long_wait = "from unit.daemon import _duel; _duel._LOSER_US = 100_000_000"
+    long_wait = "from unit.daemon.activities import round; round._LOSER_US = 100_000_000"
     with Daemon(folder, prelude=long_wait) as daemon, daemon.connect() as wire:
         wire.ask("duel", id="a", start=True, ghost_us={"left": 1000})
         until((daemon.state / "traces/a.csv").exists)

@@ -25,8 +25,8 @@ from unit import (
     default_socket,
     find_unit,
 )
-from unit.daemon import _rpc
-from unit.daemon._server import MAX_CONNECTIONS
+from unit.daemon.rpc import messages
+from unit.daemon.rpc.server import MAX_CONNECTIONS
 from unit.mock import mock_daemon
 
 # Room to run, and none to hold what the limits are there to refuse.
@@ -109,7 +109,7 @@ def test_a_client_that_closes_its_sending_half_still_gets_the_verdict(daemon):
 
 
 async def test_a_loan_frees_the_unit_and_its_end_reloads_the_config(daemon):
-    async with daemon.client._lend():
+    async with daemon.client.lend():
         assert (await daemon.client.status()).state is State.MAINTENANCE
         with pytest.raises(BusyError, match="maintenance"):
             await daemon.client.duel(DuelRequest(id="a"))
@@ -162,12 +162,12 @@ JSON = st.recursive(
 
 @given(st.binary() | st.builds(request, method=st.just("duel") | JSON, params=JSON, id=JSON))
 def test_any_line_is_a_call_or_an_error_that_can_be_sent(line):
-    parsed = _rpc.Request(id=None)
+    parsed = messages.Request(id=None)
     try:
-        parsed = _rpc.parse_request(line)
-        reply = _rpc.result_line(parsed.id, _rpc.parse_params(parsed))
+        parsed = messages.parse_request(line)
+        reply = messages.result_line(parsed.id, messages.parse_params(parsed))
     except UnitError as error:
-        reply = _rpc.error_line(parsed.id or None, error)
+        reply = messages.error_line(parsed.id or None, error)
 
     assert json.loads(reply).keys() & {"result", "error"}
 
@@ -182,7 +182,7 @@ def test_a_client_that_never_reads_is_dropped(capped):
 
 
 def test_a_flood_of_requests_is_refused(folder):
-    one_a_second = "from unit.daemon import _connection; _connection.REQUESTS_A_SECOND = 1"
+    one_a_second = "from unit.daemon.rpc import _connection; _connection.REQUESTS_A_SECOND = 1"
     with Daemon(folder, prelude=one_a_second) as daemon, daemon.connect() as wire:
         replies = []
         for _ in range(52):

@@ -77,7 +77,7 @@ def test_the_option_overrides_the_files_tie_window(tmp_path):
         (CLOSE + "3000,left,2", "line 7: level is '2'"),
         (CLOSE + "3000,left", "line 7: '3000,left' does not fit"),
         ("# tie_us=wide\n" + CLOSE, "line 1: tie_us is 'wide'"),
-        ("# version=2\n" + CLOSE, "newer"),
+        ("# version=3\n" + CLOSE, "newer"),
         ("", "has no rows"),
         (b"PK\x03\x04\0\0", "not a text file"),
         pytest.param(b"0" * (2 << 20) + b"0", "limit of 2048 KiB", id="too large"),

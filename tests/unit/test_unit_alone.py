@@ -44,7 +44,7 @@ def test_letting_go_of_the_timer_button_starts_nothing(unit):
     assert unit.status().state is State.IDLE
 
 
-def test_scenario_4_a_lost_release_does_not_stop_the_next_press(unit):
+def test_a_lost_release_does_not_stop_the_next_press(unit):
     for _ in range(2):
         unit.edge(PINS.timer_button, True)
 
@@ -64,7 +64,7 @@ def test_one_paddle_and_the_timer_step_that_sides_handicap(unit):
         gesture(unit, [side], 3.1)
         seen.append(unit.status().handicap_us)
     assert seen == [{RIGHT: 100_000}, {RIGHT: 200_000}, {}, {RIGHT: 100_000}, {LEFT: 100_000}]
-    assert (unit.status().state, unit.pulses()) == (State.IDLE, [])
+    assert (unit.status().state, unit.moves()) == (State.IDLE, [])
 
     unit.press("timer")
     unit.wait_for(State.GO)
@@ -77,7 +77,7 @@ def test_one_paddle_and_the_timer_step_that_sides_handicap(unit):
 @pytest.mark.parametrize(("seconds", "powered_off"), [(5.9, False), (6.1, True)])
 def test_both_paddles_and_the_timer_power_off(unit, seconds, powered_off):
     asked = []
-    unit._host.power_off = lambda: asked.append(True) or True
+    unit.supervisor._lineup._power_off = lambda: asked.append(True) or True
 
     gesture(unit, Side, seconds)
 

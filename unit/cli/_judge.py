@@ -29,6 +29,10 @@ def judge(path: Path, tie_us: int | None, as_json: bool) -> None:
     lines.append("From the start of the countdown:")
     go_us = trace.go_us
     go = "never given" if go_us is None else f"at {milliseconds(go_us - trace.countdown_us)}"
+    if trace.fake_us is not None:
+        lines.append(
+            f"  fake  a wrong signal at {milliseconds(trace.fake_us - trace.countdown_us)}"
+        )
     lines += [f"  go    {go}", *(f"  {side:<5} {_story(trace, side)}" for side in Side)]
     click.echo("\n".join(lines))
 

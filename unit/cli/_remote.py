@@ -14,7 +14,7 @@ from unit.client import Client
 from unit.protocol import MAX_HANDICAP_US, Button, DuelId, DuelRequest, Side, new_duel_id
 from unit.support.files import quoted
 
-_SIDE = click.Choice([side.value for side in Side], case_sensitive=False)
+SIDE = click.Choice([side.value for side in Side], case_sensitive=False)
 
 
 @click.command()
@@ -46,14 +46,14 @@ def _check_id(context: click.Context, option: click.Parameter, value: str | None
 @click.option("--start", is_flag=True, help="Do not wait for the timer button.")
 @click.option(
     "--ghost",
-    type=(_SIDE, click.IntRange(-60_000, 60_000)),
+    type=(SIDE, click.IntRange(-60_000, 60_000)),
     multiple=True,
     metavar="SIDE MS",
     help="Have a bot take this side, with this reaction time.",
 )
 @click.option(
     "--handicap",
-    type=(_SIDE, click.IntRange(0, MAX_HANDICAP_US // 1000)),
+    type=(SIDE, click.IntRange(0, MAX_HANDICAP_US // 1000)),
     multiple=True,
     metavar="SIDE MS",
     help="Take this much off one side's time.",
@@ -100,12 +100,17 @@ def press(button: Button, socket_path: Path | None) -> None:
 @click.command()
 @socket_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
-def watch(socket_path: Path | None, as_json: bool) -> None:
+@click.option(
+    "--keys", is_flag=True, help="Play a mock unit: A and L are paddles, space the timer."
+)
+def watch(socket_path: Path | None, as_json: bool, keys: bool) -> None:
     """Print what the unit does, as it happens, until Ctrl-C."""
+
+    client = Client(socket_path)
 
     async def follow() -> None:
         began = time.monotonic()
-        async for event in Client(socket_path).watch():
+        async for event in client.watch():
             if as_json:
                 echo_json(event)
             else:
@@ -113,4 +118,9 @@ def watch(socket_path: Path | None, as_json: bool) -> None:
                     click.echo(f"{time.monotonic() - began:8.3f}  {line}")
 
     with contextlib.suppress(KeyboardInterrupt):
-        asyncio.run(follow())
+        if keys:
+            from unit.cli._keys import with_keys
+
+            asyncio.run(with_keys(client, follow))
+        else:
+            asyncio.run(follow())

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from unit.cli._common import backend_option, config_option, socket_option, state_dir_option
-from unit.daemon._service import Service
+from unit.daemon.service import Service
 from unit.support import paths
 
 

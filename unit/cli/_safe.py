@@ -5,9 +5,9 @@ import click
 
 from hw import HardwareError, choose_backend
 from unit.cli._common import backend_option, config_option, socket_option, state_dir_option
-from unit.client import Client, _SilentError
+from unit.client import Client, SilentError
 from unit.config.load import load_config
-from unit.daemon._wiring import Wiring, last_wiring, turn_off
+from unit.daemon.storage.wiring import Wiring, last_wiring, turn_off
 from unit.protocol import UnitError, UnreachableError
 from unit.support import paths
 
@@ -31,7 +31,7 @@ def safe(
 async def _ask_daemon(client: Client) -> bool:
     try:
         await client.safe()
-    except _SilentError as error:
+    except SilentError as error:
         raise UnitError(f"{error} Until then, unplug the servo's supply.") from None
     except UnreachableError:
         return False

@@ -14,6 +14,12 @@ from unit.protocol import (
     Verdict,
 )
 
+_HOLDERS = {
+    "unit": "the unit's own switch",
+    "page": "a match on the table page",
+    "terminal": "a game in a terminal",
+}
+
 
 def milliseconds(us: int) -> str:
     return f"{us / 1000:.3f} ms"
@@ -44,6 +50,7 @@ def report_lines(report: Report) -> list[str]:
     lines = [*verdict_lines(report), *handicap_lines(report.handicap_us)]
     if report.detail:
         lines[0] += f" {report.detail}"
+    lines += (f"The {side} side was a ghost." for side in report.ghosts if report.game == "solo")
     if report.thrown:
         lines.append(f"The cards were thrown {report.loser}.")
     lines += (f"Warning: {flag}" for flag in report.flags)
@@ -54,9 +61,28 @@ def status_lines(status: Status) -> list[str]:
     lines = [f"State: {_state(status)}", f"Backend: {status.backend}"]
     if status.timestamps:
         lines += [f"Timestamps: {status.timestamps}", f"Tie window: {status.tie_us} µs"]
-    lines.append(f"Launches: {status.launches}" if status.has_launcher else "Launcher: none")
+    if status.has_launcher:
+        lines.append(f"Launches: {status.launches}")
+    lines += [launcher_line(status), quiet_line(status), f"Game: {status.game}"]
     lines += handicap_lines(status.handicap_us)
-    return lines + [f"Warning: {warning}" for warning in status.warnings]
+    if status.best_us is not None:
+        lines.append(f"Best time since this start: {milliseconds(status.best_us)}")
+    return lines + warning_lines(status)
+
+
+def launcher_line(status: Status) -> str:
+    if not status.has_launcher:
+        return "Launcher: none"
+    holders = " and by ".join(_HOLDERS.get(name, name) for name in status.launcher_held_by)
+    return f"Launcher: off, held by {holders}" if holders else "Launcher: on"
+
+
+def quiet_line(status: Status) -> str:
+    return f"Quiet: {'on' if status.quiet else 'off'}"
+
+
+def warning_lines(status: Status) -> list[str]:
+    return [f"Warning: {warning}" for warning in status.warnings]
 
 
 def event_lines(event: UnitEvent) -> list[str]:
@@ -75,6 +101,10 @@ def _state(status: Status) -> str:
     parts = [str(status.state)]
     if status.state is State.ARMED:
         parts.append("starting" if status.starting else "waiting for the timer button")
+    if status.playing:
+        parts.append("held by a program" if status.playing == "client" else status.playing)
+    if status.score:
+        parts.append("score: " + " ".join(f"{side} {wins}" for side, wins in status.score.items()))
     if status.fault:
         parts.append(status.fault)
     if status.held:

@@ -10,6 +10,7 @@ from unit.support.lazy import LazyGroup
 _COMMANDS = {
     "run": "unit.cli._run:run",
     "status": "unit.cli._remote:status",
+    "set": "unit.cli._set:command",
     "duel": "unit.cli._remote:duel",
     "press": "unit.cli._remote:press",
     "watch": "unit.cli._remote:watch",

@@ -1,1 +1,1 @@
-"""The daemon. Its socket protocol is public; these modules are not."""
+"""The daemon. `supervisor.py` says how it works. Its socket is public; these modules are not."""

@@ -7,10 +7,10 @@ import socket
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
-from unit.daemon import _rpc
-from unit.daemon._connection import Connection
-from unit.daemon._controller import Controller
-from unit.daemon._mock_buttons import MockButtons
+from unit.daemon.rpc import messages
+from unit.daemon.rpc._connection import Connection
+from unit.daemon.rpc.mock_buttons import MockButtons
+from unit.daemon.supervisor import Supervisor
 from unit.protocol import UnitError
 
 MAX_CONNECTIONS = 128
@@ -48,32 +48,54 @@ def claim_socket(path: Path) -> Iterator[socket.socket]:
         yield listener
 
 
-@contextlib.asynccontextmanager
-async def serve(controller: Controller, listener: socket.socket) -> AsyncIterator[None]:
-    connections: set[asyncio.Task[None]] = set()
-    buttons = MockButtons(controller)
+class Connections:
+    """Everyone who is connected to one supervisor."""
 
-    def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        if len(connections) >= MAX_CONNECTIONS:
+    def __init__(self, supervisor: Supervisor) -> None:
+        self.buttons = MockButtons(supervisor)
+        self._supervisor = supervisor
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if len(self._tasks) >= MAX_CONNECTIONS:
             full = f"The unit has {MAX_CONNECTIONS} connections, its limit. Close some."
-            writer.write(_rpc.error_line(None, _rpc.RpcError(_rpc.OVER_LIMIT, full)))
+            writer.write(messages.error_line(None, messages.RpcError(messages.OVER_LIMIT, full)))
             # Closed at once, the client's own write would fail before it read why.
             asyncio.get_running_loop().call_later(_REFUSAL_LINGER_S, writer.close)
             return
-        connection = asyncio.create_task(Connection(controller, buttons, reader, writer).serve())
-        connections.add(connection)
-        connection.add_done_callback(connections.discard)
+        connection = Connection(self._supervisor, self.buttons, reader, writer)
+        task = asyncio.create_task(connection.serve())
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
 
+    async def accept_pair(self) -> socket.socket:
+        """A client's end of a new connection, with no file to find it by."""
+        ours, theirs = socket.socketpair()
+        self.accept(
+            *await asyncio.open_unix_connection(sock=ours, limit=messages.MAX_REQUEST_BYTES)
+        )
+        return theirs
+
+    async def close(self) -> None:
+        # A duel that the stop made void still owes its report.
+        for _ in range(3):
+            await asyncio.sleep(0)
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+
+@contextlib.asynccontextmanager
+async def serve(supervisor: Supervisor, listener: socket.socket) -> AsyncIterator[None]:
+    connections = Connections(supervisor)
     server = await asyncio.start_unix_server(
-        accept, sock=listener, limit=_rpc.MAX_REQUEST_BYTES, backlog=4 * MAX_CONNECTIONS
+        connections.accept,
+        sock=listener,
+        limit=messages.MAX_REQUEST_BYTES,
+        backlog=4 * MAX_CONNECTIONS,
     )
     try:
         yield
     finally:
         server.close()
-        # A duel that the stop made void still owes its report.
-        for _ in range(3):
-            await asyncio.sleep(0)
-        for connection in connections:
-            connection.cancel()
-        await asyncio.gather(*connections, return_exceptions=True)
+        await connections.close()

@@ -1,24 +1,18 @@
 """Builds one duel's trace from the panel's edges, and notices when it cannot be trusted."""
 
-from typing import NamedTuple
+from msgspec import structs
 
 from hw import Edge
+from unit.daemon.desk import Void
 from unit.protocol import Side
 from unit.referee import Settings, Trace
 
 MAX_EDGES_A_PADDLE = 2000
 
 
-class Void(NamedTuple):
-    reason: str
-    detail: str
-
-
-def fault_void(fault: str | None) -> Void | None:
-    return None if fault is None else Void("fault", f"The hardware failed: {fault}")
-
-
 class Recorder:
+    """The panel's listener for one duel. It also plays the ghosts."""
+
     def __init__(self, settings: Settings, ghost_us: dict[Side, int], planned_us: int) -> None:
         self.trace = Trace(settings=settings)
         self.counting = False
@@ -33,6 +27,16 @@ class Recorder:
     def expect_go(self, rise: int) -> None:
         """Go is this rise of the go pin. Where that pin is the buzzer, the others are beeps."""
         self._go_is_rise = rise
+
+    def fake_shown(self, at_us: int) -> None:
+        self.trace.fake_us = at_us
+
+    def seat_ghost(self, side: Side, reaction_us: int) -> None:
+        """Give a side to a ghost in mid-duel. Its paddle and its head start no longer count."""
+        trace = self.trace
+        self._ghost_us = {side: reaction_us}
+        trace.settings = structs.replace(trace.settings, **{f"{side}_handicap_us": 0})
+        trace.paddles[side] = [] if trace.go_us is None else [(trace.go_us + reaction_us, True)]
 
     def paddle_moved(self, side: Side, edge: Edge, late: bool) -> None:
         if side in self._ghost_us or self.doubt:
@@ -72,8 +76,8 @@ class Recorder:
         if not self._long_over:
             self.doubt = self.doubt or Void("lost_edges", f"Edges were lost: {reason}")
 
-    def rest(self) -> None:
-        """A loss carries no time. From now on it is taken to be later than this duel."""
+    def ignore_later_losses(self) -> None:
+        """Lost edges come with no time. Those reported from now on were not this duel's."""
         self._long_over = True
 
     def _doubt_late(self, source: str, edge: Edge) -> None:

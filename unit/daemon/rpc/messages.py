@@ -5,11 +5,22 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
-from unit.protocol import Button, DuelId, DuelRequest, UnitError
+from unit.protocol import (
+    Button,
+    DuelId,
+    DuelRequest,
+    Game,
+    Handicap,
+    Holder,
+    Light,
+    Side,
+    UnitError,
+)
 from unit.support.files import quoted
 
 MAX_REQUEST_BYTES = 16 * 1024
 MAX_CONTAINERS = 32
+MIN_HZ, MAX_HZ = 100, 5000
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -40,9 +51,31 @@ class Press(Struct, forbid_unknown_fields=True):
 
 class Recent(Struct, forbid_unknown_fields=True):
     limit: Annotated[int, Meta(ge=0, le=200)] = 20
+    before: DuelId | None = None
 
 
-_PARAMS: dict[str, type[Struct]] = {
+class Set(Struct, forbid_unknown_fields=True):
+    launcher: bool | None = None
+    quiet: bool | None = None
+    game: Game | None = None
+    handicap_us: dict[Side, Handicap] | None = None
+
+
+class Allow(Struct, forbid_unknown_fields=True):
+    holder: Holder
+    launcher: bool
+
+
+class Show(Struct, forbid_unknown_fields=True):
+    lights: tuple[Light, ...] = ()
+    hz: Annotated[int, Meta(ge=0, le=MAX_HZ)] = 0
+
+    def __post_init__(self) -> None:
+        if 0 < self.hz < MIN_HZ:
+            raise ValueError(f"hz must be 0, or from {MIN_HZ} to {MAX_HZ}")
+
+
+PARAMS: dict[str, type[Struct]] = {
     "status": Nothing,
     "duel": DuelRequest,
     "cancel": OneDuel,
@@ -53,6 +86,11 @@ _PARAMS: dict[str, type[Struct]] = {
     "press": Press,
     "safe": Nothing,
     "lend": Nothing,
+    "reload": Nothing,
+    "set": Set,
+    "allow": Allow,
+    "hold": Nothing,
+    "show": Show,
 }
 _EXAMPLE = 'Send one object a line, such as {"jsonrpc": "2.0", "id": 1, "method": "status"}'
 
@@ -92,10 +130,10 @@ def is_well_formed(request: Request) -> bool:
 def parse_params(request: Request) -> Any:
     if not is_well_formed(request):
         raise RpcError(INVALID_REQUEST, f'A request needs "jsonrpc" and "method". {_EXAMPLE}')
-    if request.method not in _PARAMS:
-        known = ", ".join(_PARAMS)
+    if request.method not in PARAMS:
+        known = ", ".join(PARAMS)
         raise RpcError(NO_SUCH_METHOD, f"No method {quoted(request.method)}. Use one of: {known}.")
-    kind = _PARAMS[request.method]
+    kind = PARAMS[request.method]
     try:
         params = msgspec.json.decode(request.params)
         return msgspec.convert({} if params in (None, []) else params, kind)
@@ -114,5 +152,5 @@ def error_line(call_id: CallId, error: UnitError) -> bytes:
     return msgspec.json.encode(_Reply(jsonrpc="2.0", id=call_id, error=body)) + b"\n"
 
 
-def event_line(event: object) -> bytes:
-    return msgspec.json.encode({"jsonrpc": "2.0", "method": "event", "params": event}) + b"\n"
+def notification_line(method: str, params: object) -> bytes:
+    return msgspec.json.encode({"jsonrpc": "2.0", "method": method, "params": params}) + b"\n"

@@ -1,6 +1,6 @@
 """What the lights and the buzzer show. Each signal is frames, and its last frame stays."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from unit.protocol import Light, Outcome, Side
@@ -27,6 +27,25 @@ _SWEEP: tuple[Light, ...] = ("left_arrow", "countdown", "go", "right_arrow")
 READY: Signal = [*(Frame((light,), 0, 0.15) for light in _SWEEP), *DARK]
 FAULT: Signal = [*[Frame((arrow,), 0, 0.2) for arrow in _ARROWS.values()] * 5, *DARK]
 POWERING_OFF: Signal = [*(Frame(_SWEEP[:lit], 0, 0.4) for lit in (4, 3, 2, 1)), *DARK]
+
+
+# Low and red, where go is high and green.
+FAKE: Signal = [Frame(tuple(_ARROWS.values()), _LOW_HZ, 0.4), Frame(("countdown",))]
+FANFARE: Signal = [
+    *[Frame((light,), hz, 0.11) for light, hz in zip(_SWEEP, (*_TUNE_HZ, GO_HZ), strict=True)] * 3,
+    Frame(_SWEEP, GO_HZ, 0.6),
+    *DARK,
+]
+# Long enough to take in a round's result, before a game goes on.
+RESULT_S = 1.0
+PAUSE: Signal = [Frame(seconds=0.7), *DARK]
+LAUNCHER_OFF: Signal = [Frame(tuple(_ARROWS.values()), _LOW_HZ, 1.5), *DARK]
+LAUNCHER_ON: Signal = [*(Frame(("go",), hz, 0.5) for hz in _TUNE_HZ), *DARK]
+ASKING: Signal = [*[Frame(("countdown",), _BEEP_HZ, 0.1), Frame(("go",), 0, 0.4)] * 20, *DARK]
+
+
+def seconds(signal: Signal) -> float:
+    return sum(frame.seconds for frame in signal)
 
 
 def countdown(minimum_s: float) -> Signal:
@@ -59,5 +78,27 @@ def result(outcome: Outcome, loser: Side | None, thrown: bool) -> Signal:
     return [*tune, Frame((), 0, 0.2), *_blink(arrow, 4, 0.2), Frame(() if thrown else arrow)]
 
 
-def _blink(lights: tuple[Light, ...], times: int, seconds: float) -> Signal:
-    return [Frame(lights, 0, seconds), Frame((), 0, seconds)] * times
+def score(wins: Mapping[Side, int]) -> Signal:
+    """Left's wins with low beeps, then right's with high ones. A click stands for none."""
+    signal: Signal = []
+    for side, hz in zip(Side, (_TUNE_HZ[0], _TUNE_HZ[-1]), strict=True):
+        none = [Frame(("countdown",), hz, 0.04), Frame(seconds=0.2)]
+        signal += [*PAUSE[:1], *(_blink((_ARROWS[side],), wins.get(side, 0), 0.22, hz) or none)]
+    return [*signal, *PAUSE]
+
+
+def arrow_at(side: Side) -> Signal:
+    return [Frame((_ARROWS[side],))]
+
+
+def game_chosen(number: int) -> Signal:
+    return [Frame(seconds=0.2), *_blink(("go",), number, 0.2, _BEEP_HZ)]
+
+
+def quiet(on: bool) -> Signal:
+    """The buzzer shows the new setting itself, by sounding or not."""
+    return _blink(("countdown",), 1, 1.2) if on else _blink(("countdown",), 2, 0.15, GO_HZ)
+
+
+def _blink(lights: tuple[Light, ...], times: int, seconds: float, hz: int = 0) -> Signal:
+    return [Frame(lights, hz, seconds), Frame((), 0, seconds)] * times

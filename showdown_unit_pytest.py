@@ -1,4 +1,8 @@
-"""The `showdown_unit` fixture. pytest loads it wherever this package is installed."""
+"""The `showdown_unit` fixture. pytest loads it wherever this package is installed.
+
+It lies outside the packages, and imports none of them until a test asks for the fixture: many
+projects have a `unit` of their own, in `tests/unit`.
+"""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

@@ -10,8 +10,8 @@ from msgspec import Struct
 from hw import Options, PinPlan, create_backend
 from unit.config.load import MAX_CONFIG_BYTES
 from unit.config.model import Buzzer, Config, Pins
-from unit.daemon._outputs import Outputs
-from unit.daemon._signals import FAULT
+from unit.daemon.panel.outputs import Outputs
+from unit.daemon.panel.signals import FAULT, seconds
 from unit.protocol import UnitError
 from unit.support.files import read_text, write_atomically
 
@@ -57,6 +57,6 @@ async def show_fault(wiring: Wiring) -> None:
     await backend.open(PinPlan(wiring.plan.inputs, wiring.plan.outputs), lambda event: None)
     try:
         Outputs(backend, wiring.pins, Buzzer(quiet=True), lambda: None).show(FAULT)
-        await asyncio.sleep(sum(frame.seconds for frame in FAULT) + 0.1)
+        await asyncio.sleep(seconds(FAULT) + 0.1)
     finally:
         await backend.close()

@@ -12,26 +12,25 @@ import pytest
 from tests.unit.process import Daemon
 from unit import DuelRequest, Outcome, Side
 from unit.config.model import Config
-from unit.daemon import _store
-from unit.daemon._duel import void_report
-from unit.daemon._recorder import Void
-from unit.daemon._store import DiskStore
-from unit.daemon._wiring import Wiring, last_wiring
+from unit.daemon.desk import Ticket, Void
+from unit.daemon.storage import record
+from unit.daemon.storage.record import DiskRecord
+from unit.daemon.storage.wiring import Wiring, last_wiring
 
 SAMPLES = Path(__file__).parent / "samples"
 
 
 def report(duel_id, reason="cancelled"):
-    return void_report(DuelRequest(id=duel_id), False, Void(reason, "For a test."), "mock")
+    return Ticket(DuelRequest(id=duel_id)).void_report(Void(reason, "For a test."), "mock")
 
 
 @pytest.fixture(autouse=True)
 def _patient(monkeypatch):
-    monkeypatch.setattr(_store, "_DISK_WAIT_S", 60)
+    monkeypatch.setattr(record, "_DISK_WAIT_S", 60)
 
 
 async def store_with(folder, *duel_ids):
-    store = DiskStore(folder)
+    store = DiskRecord(folder)
     await store.open()
     for duel_id in duel_ids:
         await store.begin(report(duel_id, "interrupted"))
@@ -57,8 +56,8 @@ async def test_version_1_opens(tmp_path):
 
 
 async def test_the_disk_holds_a_bounded_number_of_duels(tmp_path, monkeypatch):
-    monkeypatch.setattr(_store, "REPORTS_KEPT", 10)
-    monkeypatch.setattr(_store, "TRACES_KEPT", 3)
+    monkeypatch.setattr(record, "REPORTS_KEPT", 10)
+    monkeypatch.setattr(record, "TRACES_KEPT", 3)
 
     await store_with(tmp_path, *map(str, range(50)))
 
@@ -69,7 +68,7 @@ async def test_the_disk_holds_a_bounded_number_of_duels(tmp_path, monkeypatch):
 
 async def test_a_power_cut_loses_nothing_that_was_acknowledged(tmp_path, monkeypatch):
     """Only what was synced survives: a file's bytes by its own sync, its name by its folder's."""
-    monkeypatch.setattr(_store, "REPORTS_KEPT", 3)
+    monkeypatch.setattr(record, "REPORTS_KEPT", 3)
     live, contents, names = tmp_path / "live", {}, {}
 
     def sync(descriptor):
@@ -82,10 +81,10 @@ async def test_a_power_cut_loses_nothing_that_was_acknowledged(tmp_path, monkeyp
 
     def after_a_cut(duel_id):
         (tmp_path / "duels.jsonl").write_bytes(contents[names["duels.jsonl"]])
-        return DiskStore(tmp_path).report(duel_id).reason
+        return DiskRecord(tmp_path).report(duel_id).reason
 
     monkeypatch.setattr(os, "fsync", sync)
-    store = DiskStore(live)
+    store = DiskRecord(live)
     for duel_id in map(str, range(12)):
         await store.begin(report(duel_id, "interrupted"))
         assert after_a_cut(duel_id) == "interrupted"
@@ -131,7 +130,7 @@ async def test_a_newer_releases_file_is_not_touched(tmp_path):
 
 
 async def test_a_second_daemon_does_not_write_in_the_same_folder(tmp_path):
-    first = DiskStore(tmp_path)
+    first = DiskRecord(tmp_path)
     await first.open()
 
     assert "another daemon" in (await store_with(tmp_path, "a")).warnings[0]
@@ -145,7 +144,7 @@ async def test_a_failing_disk_is_named_and_what_it_missed_is_saved_later(
     def fail(descriptor):
         raise OSError(code, os.strerror(code))
 
-    store = DiskStore(tmp_path)
+    store = DiskRecord(tmp_path)
     await store.open()
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", fail)
@@ -157,15 +156,15 @@ async def test_a_failing_disk_is_named_and_what_it_missed_is_saved_later(
     await store.finish(report("c"), "rows")
     await store.close()
 
-    assert (store.warnings, ids(DiskStore(tmp_path))) == ((), ["a", "b", "c"])
+    assert (store.warnings, ids(DiskRecord(tmp_path))) == ((), ["a", "b", "c"])
 
 
 async def test_a_stalled_disk_delays_no_answer_and_catches_up(tmp_path, monkeypatch):
-    store = DiskStore(tmp_path)
+    store = DiskRecord(tmp_path)
     await store.open()
     moving, caught_up = threading.Event(), asyncio.Event()
     monkeypatch.setattr(os, "fsync", lambda descriptor: moving.wait())
-    monkeypatch.setattr(_store, "_DISK_WAIT_S", 0.01)
+    monkeypatch.setattr(record, "_DISK_WAIT_S", 0.01)
     try:
         assert "does not answer" in (await store.finish(report("a"), "rows")).flags[0]
         assert (ids(store), len(store.warnings)) == (["a"], 1)
@@ -174,7 +173,7 @@ async def test_a_stalled_disk_delays_no_answer_and_catches_up(tmp_path, monkeypa
         moving.set()
 
     await caught_up.wait()
-    assert (store.warnings, ids(DiskStore(tmp_path))) == ((), ["a"])
+    assert (store.warnings, ids(DiskRecord(tmp_path))) == ((), ["a"])
     await store.close()
 
 

@@ -9,13 +9,14 @@ import socket
 from pathlib import Path
 
 from hw import HardwareError, choose_backend, create_backend
+from unit.config.check import config_warnings
 from unit.config.load import load_config
-from unit.daemon._controller import Controller, Host, Setup
 from unit.daemon._log import log_to_stderr
 from unit.daemon._loop import new_loop
-from unit.daemon._server import claim_socket, serve
-from unit.daemon._store import DiskStore
-from unit.daemon._wiring import Wiring, last_wiring, remember_wiring, show_fault
+from unit.daemon.rpc.server import claim_socket, serve
+from unit.daemon.storage.record import DiskRecord
+from unit.daemon.storage.wiring import Wiring, last_wiring, remember_wiring, show_fault
+from unit.daemon.supervisor import Environment, Profile, Supervisor
 from unit.protocol import UnitError
 from unit.support import systemd
 
@@ -23,6 +24,8 @@ _log = logging.getLogger(__name__)
 
 
 class Service:
+    """The daemon as a process of its own."""
+
     def __init__(
         self, config_path: Path | None, backend: str | None, socket_path: Path, state_dir: Path
     ) -> None:
@@ -46,66 +49,75 @@ class Service:
             runner.run(self._start(listener))
 
     async def _start(self, listener: socket.socket) -> None:
-        setup = None
+        profile = None
         try:
-            setup = self._load()
-            await self._serve(setup, listener)
+            profile = self._load()
+            await self._serve(profile, listener)
         except (UnitError, HardwareError):
             # Nobody reads the error of a unit with no screen.
-            wiring = Wiring.of(*setup) if setup else last_wiring(self._state_dir)
+            wiring = _wiring(profile) if profile else last_wiring(self._state_dir)
             if wiring and systemd.supervised():
                 with contextlib.suppress(HardwareError):
                     await show_fault(wiring)
             raise
 
-    def _load(self, running: Setup | None = None) -> Setup:
+    def _load(self, running: Profile | None = None) -> Profile:
         config = load_config(self._config_path)
+        warnings = tuple(config_warnings(self._config_path))
+        for warning in warnings:
+            _log.warning("%s", warning)
         if running and (self._backend or config.backend == running.config.backend):
-            return Setup(running.backend, config)
+            return Profile(running.backend, config, warnings)
         choice = choose_backend(self._backend or config.backend, config.options())
         _log.info("Using the %s backend: %s.", choice.name, choice.why)
-        return Setup(choice.name, config)
+        return Profile(choice.name, config, warnings)
 
-    async def _serve(self, setup: Setup, listener: socket.socket) -> None:
-        store = DiskStore(self._state_dir)
+    async def _serve(self, profile: Profile, listener: socket.socket) -> None:
+        record = DiskRecord(self._state_dir)
 
-        def remember(opened: Setup) -> None:
-            store.run_later(lambda: remember_wiring(self._state_dir, Wiring.of(*opened)))
+        def remember(opened: Profile) -> None:
+            record.run_later(lambda: remember_wiring(self._state_dir, _wiring(opened)))
 
-        host = Host(
-            create_backend=lambda setup: create_backend(setup.backend, setup.config.options()),
+        environment = Environment(
+            create_backend=lambda profile: create_backend(
+                profile.backend, profile.config.options()
+            ),
             reload=self._load,
             opened=remember,
             power_off=systemd.ask_for_power_off,
             config_path=str(self._config_path) if self._config_path else None,
         )
-        controller = Controller(setup, host, store)
-        _handle_signals(controller)
+        supervisor = Supervisor(profile, environment, record)
+        _handle_signals(supervisor)
         try:
-            await store.open()
-            await controller.open()
-            async with serve(controller, listener):
-                self._announce(controller)
-                await controller.run()
+            await record.open()
+            await supervisor.open()
+            async with serve(supervisor, listener):
+                self._announce(supervisor)
+                await supervisor.run()
                 systemd.notify("STOPPING=1")
         finally:
-            await store.close()
+            await record.close()
         _log.info("Stopped, with every output off.")
 
-    def _announce(self, controller: Controller) -> None:
-        status = controller.status()
+    def _announce(self, supervisor: Supervisor) -> None:
+        status = supervisor.status()
         _log.info("Timestamps: %s. Tie window: %d µs.", status.timestamps, status.tie_us)
         _log.info("Ready on %s", self._socket_path)
         systemd.notify("READY=1")
         systemd.feed_watchdog()
 
 
-def _handle_signals(controller: Controller) -> None:
+def _wiring(profile: Profile) -> Wiring:
+    return Wiring.of(profile.backend, profile.config)
+
+
+def _handle_signals(supervisor: Supervisor) -> None:
     loop = asyncio.get_running_loop()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
-        loop.add_signal_handler(number, controller.stop)
+        loop.add_signal_handler(number, supervisor.stop)
     # In a terminal, a hang-up means that the terminal has gone.
-    loop.add_signal_handler(signal.SIGHUP, controller.stop if os.isatty(2) else controller.reload)
+    loop.add_signal_handler(signal.SIGHUP, supervisor.stop if os.isatty(2) else supervisor.reload)
     if os.isatty(2):
         # Ctrl-Z would leave the pins as they are, with nothing to turn them off.
         loop.add_signal_handler(signal.SIGTSTP, _log.warning, "Stop the unit with Ctrl-C.")

@@ -74,6 +74,10 @@ class Journal:
     def needs_rewrite(self) -> bool:
         return self._damaged or not self._whole or not self.path.exists()
 
+    def missed_a_write(self) -> None:
+        """Have the next write be a whole one, so that no report is left out or out of order."""
+        self._whole = False
+
     def rewrite(self, reports: Iterable[bytes]) -> None:
         self._claim()
         if self._damaged:

@@ -1,0 +1,224 @@
+"""One duel on the panel, from the wait for the paddles to the report. Games are made of these."""
+
+import asyncio
+import math
+from random import Random
+
+from msgspec import structs
+
+from unit.config.model import Countdown
+from unit.daemon.activities._recorder import Recorder
+from unit.daemon.activities._settling import SILENT, settle
+from unit.daemon.activities.stage import Stage
+from unit.daemon.desk import INTERRUPTED, Ticket, Void
+from unit.daemon.panel import signals
+from unit.daemon.waiting import Deadline, reached
+from unit.launcher import THROW_WITHIN_US, Anchor, Fate, Throw
+from unit.protocol import Outcome, Report, Side, State, Verdict
+from unit.referee import Trace, Wait, decided_at_us, judge, judge_so_far, wait_for_press
+from unit.trace import format_trace
+
+_LOSER_US = 1_000_000
+# How much longer than its longest course a duel waits for the backend.
+_GRACE_S = 3
+_THROW_ANSWER_S = 2
+# A backend reports lost edges with no time, but within this long of the loss.
+_LOSS_NOTICED_S = 0.25
+
+
+def draw_countdown_s(config: Countdown, random: Random) -> float:
+    """The minimum, plus an exponential wait that is cut off without piling up at its limit."""
+    extra_ms = 0.0
+    if config.mean_extra_ms:
+        within_limit = -math.expm1(-config.max_extra_ms / config.mean_extra_ms)
+        extra_ms = -config.mean_extra_ms * math.log1p(-random.random() * within_limit)
+    return (config.minimum_ms + extra_ms) / 1000
+
+
+class Round:
+    """A countdown, a verdict and at most one throw. A game bends it by overriding a method."""
+
+    def __init__(self, stage: Stage, ticket: Ticket) -> None:
+        self.stage = stage
+        self.ticket = ticket
+        self._panel = panel = stage.panel
+        self._loop = asyncio.get_running_loop()
+        request, countdown = ticket.request, panel.config.countdown
+        if request.countdown_ms is not None:
+            countdown = Countdown(minimum_ms=request.countdown_ms, mean_extra_ms=0)
+        self._beeps_s = countdown.minimum_ms / 1000
+        self.countdown_s = draw_countdown_s(countdown, stage.random)
+        # When, from the start of the countdown, to show a wrong signal.
+        self.fake_s: float | None = None
+        settings = structs.replace(
+            panel.settings,
+            left_handicap_us=request.handicap_us.get(Side.LEFT, 0),
+            right_handicap_us=request.handicap_us.get(Side.RIGHT, 0),
+        )
+        self.recorder = Recorder(settings, request.ghost_us, round(self.countdown_s * 1e6))
+        self._countdown_at = 0.0
+        self._go_at: float | None = None
+        self._throw: Throw | None = None
+
+    async def fight(self) -> Report:
+        desk, ticket = self.stage.desk, self.ticket
+        desk.take_up(ticket)
+        await desk.record.begin(ticket.void_report(INTERRUPTED, self._panel.name))
+        report, trace = await self._run()
+        sound = not (report.reason or self.recorder.doubt)
+        return await desk.finish(
+            ticket, report, trace, (lambda: self.recorder.doubt) if sound else None
+        )
+
+    def throws_at(self, loser: Side) -> bool:
+        return self.ticket.request.launch
+
+    async def verdict(self, deadline: Deadline) -> Verdict | Void:
+        panel = self._panel
+        while not (void := self._trouble()):
+            if self.recorder.counting:
+                answer = judge_so_far(self.recorder.trace, panel.complete_us)
+                if not isinstance(answer, Wait):
+                    return answer
+                panel.need(answer.until_us)
+            next_signal_at = self._signal()
+            if deadline.passed:
+                panel.fail(SILENT)
+            else:
+                await panel.wakeup.wait(next_signal_at)
+        return void
+
+    async def _run(self) -> tuple[Report, str | None]:
+        """The report, and the trace if the countdown began."""
+        panel, trace = self._panel, self.recorder.trace
+        if void := await settle(self.stage, self.ticket.request):
+            return self._void(void)
+        longest_s = self.countdown_s + (trace.settings.timeout_us + _LOSER_US) / 1e6
+        with Deadline(longest_s + _GRACE_S, panel.wakeup) as deadline:
+            self._count_down()
+            verdict = await self.verdict(deadline)
+            if isinstance(verdict, Void):
+                return self._void(verdict)
+            await self._act(verdict)
+            if verdict.outcome is Outcome.WIN and verdict.loser:
+                # The servo may brown the Pi out before the loser has pressed.
+                self.stage.desk.record.note(*self._sum_up())
+                await self._await_loser(verdict.loser, deadline)
+        trace.end_us = panel.complete_us
+        panel.need(None)
+        self._loop.call_later(_LOSS_NOTICED_S, self.recorder.ignore_later_losses)
+        return self._sum_up()
+
+    def _trouble(self) -> Void | None:
+        return self.stage.over or self.recorder.doubt
+
+    def _count_down(self) -> None:
+        panel = self._panel
+        panel.listener = self.recorder
+        self._countdown_at = self._loop.time()
+        panel.outputs.mark()
+        panel.outputs.show(signals.countdown(self._beeps_s))
+        self.stage.desk.enter(self.ticket, State.COUNTDOWN)
+
+    def _signal(self) -> float | None:
+        """Show the wrong signal, or go, if it is time. Returns when the next of them is due."""
+        outputs = self._panel.outputs
+        if self.fake_s is not None:
+            if not reached(self._countdown_at + self.fake_s):
+                return self._countdown_at + self.fake_s
+            # After a stall, go must still not tread on its heels.
+            late_s = self._loop.time() - self._countdown_at - self.fake_s
+            self.countdown_s, self.fake_s = self.countdown_s + max(late_s, 0), None
+            outputs.show(signals.FAKE, self.recorder.fake_shown)
+        if self._go_at is None:
+            if not reached(self._countdown_at + self.countdown_s):
+                return self._countdown_at + self.countdown_s
+            self._go_at = self._loop.time()
+            outputs.show(signals.GO)
+            self.recorder.expect_go(outputs.go_pin_rises)
+            self.stage.desk.enter(self.ticket, State.GO)
+        return None
+
+    async def _act(self, verdict: Verdict) -> None:
+        panel, loser = self._panel, verdict.loser
+        if loser and self.throws_at(loser):
+            self._throw = self._plan_throw(verdict, loser)
+            panel.gate.throw(self._throw)
+        asked = self._fate is Fate.ASKED
+        panel.outputs.show(signals.result(verdict.outcome, loser, asked))
+        self.stage.desk.enter(self.ticket, State.RESULT)
+        if not asked:
+            return
+        with Deadline(_THROW_ANSWER_S, panel.wakeup) as deadline:
+            while self._fate is Fate.ASKED and panel.fault is None:
+                if deadline.passed:
+                    panel.fail(SILENT)
+                else:
+                    await panel.wakeup.wait()
+        if self._fate is Fate.WITHHELD and not self.stage.over:
+            panel.outputs.show(signals.result(verdict.outcome, loser, thrown=False))
+
+    @property
+    def _fate(self) -> Fate:
+        return Fate.WITHHELD if self._throw is None else self._throw.fate
+
+    def _plan_throw(self, verdict: Verdict, loser: Side) -> Throw:
+        """Timed from the deciding press, since a stalled daemon reaches its verdict late."""
+        trace = self.recorder.trace
+        decider = loser.other if verdict.outcome is Outcome.WIN else loser
+        anchor = Anchor(self._countdown_at, trace.countdown_us)
+        if self._go_at is not None and trace.go_us is not None:
+            anchor = Anchor(self._go_at, trace.go_us)
+        return Throw(loser, decided_at_us(trace, decider, self._panel.complete_us), anchor)
+
+    async def _await_loser(self, loser: Side, deadline: Deadline) -> None:
+        panel, trace = self._panel, self.recorder.trace
+        last_us = decided_at_us(trace, loser.other, panel.complete_us) + _LOSER_US
+        while panel.complete_us < last_us and not deadline.passed and not self._trouble():
+            wait = wait_for_press(trace, loser, panel.complete_us)
+            if wait is None:
+                return
+            panel.need(last_us if wait.until_us is None else min(wait.until_us, last_us))
+            await panel.wakeup.wait()
+
+    def _sum_up(self) -> tuple[Report, str]:
+        complete_us = self._panel.complete_us
+        trace = structs.replace(self.recorder.trace, end_us=complete_us)
+        if trace.go_us is not None and trace.go_us > complete_us:
+            trace.go_us = None
+        doubt = self.recorder.doubt
+        flags = tuple(filter(None, (doubt and doubt.detail, self._throw_flag())))
+        return self._write_up(trace, thrown=self._fate is Fate.THROWN, flags=flags)
+
+    def _throw_flag(self) -> str | None:
+        if self._fate is Fate.ASKED:
+            return "The backend never said whether the launcher threw."
+        if self._throw and self._throw.delay_us > THROW_WITHIN_US:
+            return (
+                f"The launcher threw late, {self._throw.delay_us // 1000} ms after the press. This "
+                "backend cannot hold a deadline at the pin. For advice: showdown-unit status"
+            )
+        return None
+
+    def _void(self, void: Void) -> tuple[Report, str | None]:
+        panel, trace = self._panel, self.recorder.trace
+        panel.need(None)
+        panel.make_safe()
+        if not self.stage.over:
+            panel.outputs.show(signals.FAULT)
+        if not self.recorder.counting:
+            return self.ticket.void_report(void, panel.name), None
+        stamps = [trace.countdown_us, trace.go_us or 0, panel.complete_us]
+        for side in Side:
+            if side not in self.ticket.request.ghost_us:
+                stamps += (at_us for at_us, _ in trace.paddles[side])
+        trace.void_us = trace.end_us = max(stamps)
+        return self._write_up(trace, **void._asdict())
+
+    def _write_up(self, trace: Trace, **more: object) -> tuple[Report, str]:
+        more |= {"tie_us": trace.settings.tie_us, "backend": self._panel.name}
+        report = self.ticket.report(judge(trace), **more)
+        notes = [f"Duel {report.id} on {report.backend}: {report.outcome}", *report.flags]
+        notes += [f"The {side} side is a ghost." for side in report.ghosts]
+        notes += filter(None, [report.detail])
+        return report, format_trace(trace, notes)

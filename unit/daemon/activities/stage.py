@@ -1,0 +1,55 @@
+"""What an activity is given."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from random import Random
+
+from unit.daemon.choices import Choices
+from unit.daemon.desk import Desk, Ticket, Void, fault_void
+from unit.daemon.panel import Panel, signals
+from unit.daemon.waiting import reached
+from unit.protocol import DuelRequest, Side, new_duel_id
+
+
+@dataclass
+class Stage:
+    """The panel, for one activity. Whatever the cause, `over` is all that tells it to return."""
+
+    panel: Panel
+    desk: Desk
+    choices: Choices
+    random: Random
+    on_change: Callable[[], None]
+    # The name that the status gives it: a game's, or "client". None for a duel or a gesture.
+    playing: str | None = None
+    score: dict[Side, int] = field(default_factory=dict)
+    called_off: Void | None = None
+
+    @property
+    def over(self) -> Void | None:
+        return fault_void(self.panel.fault) or self.called_off
+
+    def next_round(self, *, launch: bool = True) -> Ticket:
+        """A round of this game, or else a free duel."""
+        handicap_us = self.choices.handicap_us
+        request = DuelRequest(id=new_duel_id(), handicap_us=handicap_us, launch=launch)
+        return Ticket(request, free=self.playing is None, game=self.playing or "duel")
+
+    def credit(self, side: Side) -> None:
+        self.score = {**dict.fromkeys(Side, 0), **self.score, side: self.score.get(side, 0) + 1}
+        self.on_change()
+
+    async def play(self, signal: signals.Signal) -> None:
+        """Show a signal, and wait for its end."""
+        if not self.over:
+            self.panel.outputs.show(signal)
+        await self.wait(signals.seconds(signal))
+
+    async def wait(self, seconds: float) -> None:
+        done_at = asyncio.get_running_loop().time() + seconds
+        while not self.over and not reached(done_at):
+            await self.panel.wakeup.wait(done_at)
+
+
+Activity = Callable[[Stage], Awaitable[object]]

@@ -1,0 +1,147 @@
+"""The paperwork of duels: who has asked for one, which is in hand, and what became of it."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec import structs
+
+from unit.daemon.events import Events
+from unit.daemon.storage.record import Record
+from unit.protocol import DuelRequest, Finished, Outcome, Report, Side, State, Verdict
+from unit.referee import Trace, judge
+
+_log = logging.getLogger(__name__)
+
+
+class Void(NamedTuple):
+    """Why a duel has no verdict: a code for programs, and a sentence for people."""
+
+    reason: str
+    detail: str
+
+
+CANCELLED = Void("cancelled", "The duel was cancelled.")
+INTERRUPTED = Void(
+    "interrupted", "The unit stopped during this duel. Settle it by hand, or fight it again."
+)
+
+
+def fault_void(fault: str | None) -> Void | None:
+    return None if fault is None else Void("fault", f"The hardware failed: {fault}")
+
+
+@dataclass
+class Ticket:
+    """One duel or round, from the wish for it to its report."""
+
+    request: DuelRequest
+    free: bool = False
+    game: str = "duel"
+    state: State = State.ARMED
+    # Someone has asked that it begin without the timer button.
+    start: bool = False
+    begun: bool = False
+    void: Void | None = None
+    requesters: set[asyncio.Future[Report]] = field(default_factory=set)
+
+    def report(self, verdict: Verdict, **more: object) -> Report:
+        report = Report(
+            **structs.asdict(verdict),
+            id=self.request.id,
+            free=self.free,
+            game=self.game,
+            ghosts=tuple(side for side in Side if side in self.request.ghost_us),
+            handicap_us=self.request.handicap_us,
+        )
+        return structs.replace(report, **more)
+
+    def void_report(self, void: Void, backend: str) -> Report:
+        return self.report(judge(Trace()), backend=backend, **void._asdict())
+
+
+class Desk:
+    """Sees to it that each id is fought once, stored, published and answered."""
+
+    def __init__(self, record: Record, events: Events) -> None:
+        self.record = record
+        # The duel that a client or the timer button has asked for. There is at most one.
+        self.booked: Ticket | None = None
+        # What the panel is showing: that duel, or a game's round.
+        self.in_hand: Ticket | None = None
+        self.best_us: int | None = None
+        # The last duel's id and its flag, if the flag came after its report.
+        self.doubted: tuple[str, str] | None = None
+        self._events = events
+        self._late_doubt: tuple[str, Callable[[], Void | None]] | None = None
+
+    def find(self, duel_id: str) -> Ticket | None:
+        tickets = (ticket for ticket in (self.booked, self.in_hand) if ticket)
+        return next((ticket for ticket in tickets if ticket.request.id == duel_id), None)
+
+    def join(self, ticket: Ticket) -> asyncio.Future[Report]:
+        """Cancel the future to stop asking. A duel that nobody asks for any more is disarmed."""
+
+        def left(answer: asyncio.Future[Report]) -> None:
+            ticket.requesters.remove(answer)
+            if self.booked is ticket and not (ticket.requesters or ticket.begun or ticket.void):
+                self.booked = None
+                self._events.publish_status()
+
+        answer: asyncio.Future[Report] = asyncio.Future()
+        ticket.requesters.add(answer)
+        answer.add_done_callback(left)
+        return answer
+
+    def take_up(self, ticket: Ticket) -> None:
+        ticket.begun, self.in_hand = True, ticket
+        self._events.publish_status()
+
+    def enter(self, ticket: Ticket, state: State) -> None:
+        ticket.state = state
+        if state is State.COUNTDOWN:
+            self.doubted = None
+        self._events.publish_status()
+
+    async def finish(
+        self,
+        ticket: Ticket,
+        report: Report,
+        trace: str | None = None,
+        doubt: Callable[[], Void | None] | None = None,
+    ) -> Report:
+        """`doubt` is asked later, in case the backend then says that edges were lost or late."""
+        ticket.begun = True
+        self.enter(ticket, State.RESULT)
+        if doubt is not None:
+            self._late_doubt = (report.id, doubt)
+        self._note_best(report)
+        report = await self.record.finish(report, trace)
+        loser = report.loser and f"{report.loser} loses"
+        _log.info("Duel %s: %s. %s", report.id, report.outcome, loser or report.detail or "")
+        if self.booked is ticket:
+            self.booked = self.in_hand = None
+        self._events.publish(Finished(report))
+        for answer in ticket.requesters:
+            if not answer.done():
+                answer.set_result(report)
+        return report
+
+    async def flag_late_doubt(self) -> bool:
+        """Whether there was one."""
+        if self._late_doubt is None or (doubt := self._late_doubt[1]()) is None:
+            return False
+        (duel_id, _), self._late_doubt = self._late_doubt, None
+        _log.warning("Duel %s is in doubt. %s", duel_id, doubt.detail)
+        await self.record.flag(duel_id, doubt.detail)
+        self.doubted = (duel_id, doubt.detail)
+        self._events.publish_status()
+        return True
+
+    def _note_best(self, report: Report) -> None:
+        for side, reaction_us in report.reaction_us.items():
+            fair = report.outcome in (Outcome.WIN, Outcome.TIE) and side not in report.ghosts
+            if fair and reaction_us is not None and reaction_us >= 0:
+                self.best_us = min(reaction_us, self.best_us or reaction_us)

@@ -1,0 +1,119 @@
+"""Plays signals on whichever lights and buzzer are fitted."""
+
+import asyncio
+from collections import defaultdict, deque
+from collections.abc import Callable
+
+from hw import Backend, Edge
+from unit.config.model import Buzzer, Pins
+from unit.daemon.panel.signals import DARK, GO_HZ, Signal
+from unit.protocol import Light
+
+OnStamp = Callable[[int], None]
+
+
+class Outputs:
+    """The lights and the buzzer. They show one signal at a time."""
+
+    def __init__(
+        self, backend: Backend, pins: Pins, buzzer: Buzzer, on_change: Callable[[], None]
+    ) -> None:
+        self._backend = backend
+        self._on_change = on_change
+        # The go light comes first, to be written first.
+        wired: dict[Light, int | None] = {
+            "go": pins.go_light,
+            "left_arrow": pins.left_arrow,
+            "right_arrow": pins.right_arrow,
+            "countdown": pins.countdown_light,
+        }
+        self._lights = {light: pin for light, pin in wired.items() if pin is not None}
+        self._buzzer_pin = None if buzzer.quiet else pins.buzzer
+        self._passive = buzzer.kind == "passive"
+        self._muted = False
+        self._timer: asyncio.TimerHandle | None = None
+        # Each write comes back as one edge. For each pin: who waits for the edges still to come.
+        self._echoes: dict[int, deque[OnStamp | None]] = defaultdict(deque)
+        self._next_stamp: OnStamp | None = None
+        self.lit: tuple[Light, ...] = ()
+        self.hz = 0
+        # The pin whose edges stamp the countdown and go, and how often it has been turned on.
+        self.go_pin = self._lights.get("go", self._buzzer_pin)
+        self.go_pin_rises = 0
+
+    @property
+    def can_mute(self) -> bool:
+        """Not where the buzzer is all that says go."""
+        return "go" in self._lights
+
+    @property
+    def muted(self) -> bool:
+        return self._muted
+
+    def mute(self, muted: bool) -> None:
+        if muted and self.can_mute and self.hz:
+            self._sound(0)
+        self._muted = muted and self.can_mute
+
+    def show(self, signal: Signal, on_stamp: OnStamp | None = None) -> None:
+        """Replace what is showing. The first frame is out when this returns.
+
+        `on_stamp` is later told when it went out, on the backend's clock.
+        """
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+        frame, self._next_stamp = signal[0], on_stamp
+        for light in self._lights:
+            if (light in frame.lights) != (light in self.lit):
+                self._light(light, light in frame.lights)
+        self.lit = tuple(light for light in self._lights if light in frame.lights)
+        if frame.hz != self.hz:
+            self._sound(frame.hz)
+        if self._next_stamp is not None:
+            self._repeat_go_pin()
+        if len(signal) > 1:
+            loop = asyncio.get_running_loop()
+            self._timer = loop.call_later(frame.seconds, self.show, signal[1:])
+        self._on_change()
+
+    def mark(self) -> None:
+        """Go dark, and have the go pin report an edge that stamps this moment."""
+        self.show(DARK)
+        self._repeat_go_pin()
+        self.go_pin_rises = 0
+
+    def hear(self, edge: Edge) -> None:
+        if (waiting := self._echoes.get(edge.pin)) and (on_stamp := waiting.popleft()):
+            on_stamp(edge.at_us)
+
+    def forget_stamps(self) -> None:
+        """After lost edges, there is no telling which write an edge answers."""
+        self._echoes.clear()
+
+    def _repeat_go_pin(self) -> None:
+        if "go" in self._lights:
+            self._light("go", "go" in self.lit)
+        else:
+            self._sound(self.hz)
+
+    def _light(self, light: Light, on: bool) -> None:
+        self._backend.write(self._lights[light], on)
+        self._wrote(self._lights[light], on)
+
+    def _sound(self, hz: int) -> None:
+        pin = self._buzzer_pin
+        if pin is None or self._muted:
+            return
+        self.hz = hz
+        if self._passive:
+            period_us = 1_000_000 // (hz or GO_HZ)
+            self._backend.pwm(pin, period_us, period_us // 2 if hz else 0)
+        else:
+            self._backend.write(pin, hz > 0)
+        self._wrote(pin, hz > 0)
+
+    def _wrote(self, pin: int, on: bool) -> None:
+        self.go_pin_rises += pin == self.go_pin and on
+        self._echoes[pin].append(self._next_stamp)
+        self._next_stamp = None

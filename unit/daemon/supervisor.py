@@ -1,0 +1,391 @@
+"""The daemon's one task: it owns the hardware's life, and runs one activity at a time on it.
+
+Theory of operation
+-------------------
+
+The hardware is always in one of the states of `Life`. Each state has a method here that runs
+until something ends it, and returns that `Cause`. `TRANSITIONS` gives the next state. Only
+`READY` has the pins: `run` closes the backend on the way to any other state, which turns every
+output off.
+
+While `READY`, the supervisor waits for work: a duel that a client has booked, a press of the
+timer button, or a client's wish to hold the panel. The `Lineup` runs each as an *activity*: a
+coroutine that is given a `Stage`, and ends by returning. It knows nothing of faults, reloads,
+loans or stops, and sees only that `stage.over` has become true. The `Desk` keeps the ids and the
+reports, and `Choices` the switches.
+
+The servo is behind the panel's `Gate`. The lineup grants an activity its permit, and revokes
+it when the activity returns. A closing signal, and a tray on its way back, play out afterwards.
+
+The other public methods are called from the socket and from signal handlers. They never wait.
+They note a wish, do at once what safety needs, and wake the task, which alone changes state.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from random import Random
+from typing import TYPE_CHECKING, NamedTuple
+
+from hw import Backend, HardwareError
+from unit.config.model import Config
+from unit.daemon.choices import Choices
+from unit.daemon.desk import CANCELLED, INTERRUPTED, Desk, Void, fault_void
+from unit.daemon.events import Events
+from unit.daemon.lineup import CLIENT, Lineup
+from unit.daemon.panel import Panel, signals
+from unit.daemon.storage.record import Record
+from unit.daemon.waiting import Wakeup, reached
+from unit.protocol import (
+    BusyError,
+    DuelRequest,
+    FaultError,
+    Report,
+    Side,
+    State,
+    Status,
+    Thrown,
+    UnitError,
+)
+
+if TYPE_CHECKING:
+    from unit.daemon.activities.hold import Hold
+
+
+class Life(Enum):
+    OPENING = auto()
+    READY = auto()
+    LENT = auto()
+    FAULT = auto()
+    STOPPING = auto()
+
+
+class Cause(Enum):
+    OPENED = auto()
+    FAILED = auto()
+    RETRY_DUE = auto()
+    RECONFIGURED = auto()
+    BORROWED = auto()
+    RETURNED = auto()
+    STOP = auto()
+
+
+TRANSITIONS = {
+    (Life.OPENING, Cause.OPENED): Life.READY,
+    (Life.OPENING, Cause.FAILED): Life.FAULT,
+    (Life.READY, Cause.FAILED): Life.FAULT,
+    (Life.READY, Cause.RECONFIGURED): Life.OPENING,
+    (Life.READY, Cause.BORROWED): Life.LENT,
+    (Life.READY, Cause.STOP): Life.STOPPING,
+    (Life.FAULT, Cause.RETRY_DUE): Life.OPENING,
+    (Life.FAULT, Cause.BORROWED): Life.LENT,
+    (Life.FAULT, Cause.STOP): Life.STOPPING,
+    (Life.LENT, Cause.RETURNED): Life.OPENING,
+    (Life.LENT, Cause.STOP): Life.STOPPING,
+}
+
+_RETRY_S = 1.0
+_log = logging.getLogger(__name__)
+
+
+class Profile(NamedTuple):
+    """What the daemon runs on."""
+
+    backend: str
+    config: Config
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass
+class Environment:
+    """What the supervisor needs from the program that runs it."""
+
+    create_backend: Callable[[Profile], Backend]
+    reload: Callable[[Profile], Profile] = lambda profile: profile
+    opened: Callable[[Profile], None] = lambda profile: None
+    power_off: Callable[[], bool] = lambda: False
+    config_path: str | None = None
+    random: Random = field(default_factory=Random)
+
+
+class Supervisor:
+    """The unit as its clients see it: one status, and the requests that change it."""
+
+    def __init__(self, profile: Profile, environment: Environment, record: Record) -> None:
+        self.life = Life.OPENING
+        self.profile = profile
+        self.record = record
+        self.panel: Panel | None = None
+        self.events = Events(self.status, lambda: self.panel.outputs.hz if self.panel else 0)
+        self.choices = Choices(record, self._apply_choices)
+        self._environment = environment
+        self._desk = Desk(record, self.events)
+        self._wakeup = Wakeup()
+        self._lineup = Lineup(
+            self._desk, self.choices, environment.random, environment.power_off, self.events.changed
+        )
+        self._launches = 0
+        self._fault: str | None = None
+        self._reload_problem: str | None = None
+        # Wishes that the task has yet to act on.
+        self._loan: asyncio.Future[None] | None = None
+        self._reload_wanted = False
+        self._stop_wanted = False
+        record.on_warning = self.events.changed
+
+    # The states
+
+    async def open(self) -> None:
+        """The first opening. A daemon that cannot start raises `HardwareError`, and is no fault."""
+        await self._open_panel()
+        self.life = TRANSITIONS[self.life, Cause.OPENED]
+
+    async def run(self) -> None:
+        """Until `stop`. However it ends, the outputs end safe."""
+        states = {
+            Life.OPENING: self._opening,
+            Life.READY: self._ready,
+            Life.LENT: self._lent,
+            Life.FAULT: self._faulty,
+        }
+        try:
+            while self.life is not Life.STOPPING:
+                self.life = TRANSITIONS[self.life, await states[self.life]()]
+                if self.life is not Life.READY:
+                    await self._close_panel()
+                self.events.publish_status()
+        finally:
+            await self._close_panel()
+
+    async def _opening(self) -> Cause:
+        if self._reload_wanted:
+            self._reload()
+        try:
+            await self._open_panel()
+        except HardwareError as error:
+            return self._failed(str(error))
+        _log.info("The %s backend is open again.", self.profile.backend)
+        return Cause.OPENED
+
+    async def _ready(self) -> Cause:
+        panel, desk = self.panel, self._desk
+        assert panel is not None
+        while not self._stop_wanted:
+            if await desk.flag_late_doubt():
+                continue
+            if panel.fault is not None:
+                return self._failed(panel.fault)
+            if desk.booked and desk.booked.void:
+                await self._void_booking(desk.booked.void)
+            elif self._loan is None and not self._reload_wanted:
+                if not await self._lineup.run_next(panel):
+                    await self._wakeup.wait()
+            elif not panel.gate.ready:
+                await self._wakeup.wait()
+            elif self._loan is not None:
+                return Cause.BORROWED
+            elif self._reload():
+                return Cause.RECONFIGURED
+            self.events.publish_status()
+        return Cause.STOP
+
+    async def _lent(self) -> Cause:
+        while not self._stop_wanted:
+            if self._loan is None:
+                return Cause.RETURNED
+            if not self._loan.done():
+                self._loan.set_result(None)
+            await self._wakeup.wait()
+        return Cause.STOP
+
+    async def _faulty(self) -> Cause:
+        retry_at = asyncio.get_running_loop().time() + _RETRY_S
+        self._lineup.turn_away_hold(FaultError(f"The hardware failed: {self._fault}"))
+        await self._void_booking(fault_void(self._fault))
+        while not self._stop_wanted:
+            self.events.publish_status()
+            if self._loan is not None:
+                return Cause.BORROWED
+            if self._reload_wanted or reached(retry_at):
+                return Cause.RETRY_DUE
+            await self._wakeup.wait(retry_at)
+        return Cause.STOP
+
+    async def _void_booking(self, void: Void | None) -> None:
+        if (ticket := self._desk.booked) and (void := ticket.void or void):
+            await self._desk.finish(ticket, ticket.void_report(void, self.profile.backend))
+
+    # The hardware
+
+    async def _open_panel(self) -> None:
+        name, config, _ = self.profile
+        backend = self._environment.create_backend(self.profile)
+        panel = Panel(name, backend, config, self._wakeup, self.events.changed, self._threw)
+        await panel.open()
+        self.panel = panel
+        self._apply_choices()
+        panel.outputs.show(signals.FAULT + signals.READY if self._fault else signals.READY)
+        self._fault = None
+        self._environment.opened(self.profile)
+
+    async def _close_panel(self) -> None:
+        panel, self.panel = self.panel, None
+        if panel:
+            await panel.close()
+
+    def _failed(self, reason: str) -> Cause:
+        if reason != self._fault:
+            _log.error("Fault: %s", reason)
+        self._fault = reason
+        return Cause.FAILED
+
+    def _reload(self) -> bool:
+        """Whether the backend must be opened anew."""
+        earlier = self.profile
+        self._reload_wanted, self._reload_problem = False, None
+        try:
+            self.profile = self._environment.reload(earlier)
+        except (UnitError, HardwareError) as error:
+            self._reload_problem = f"The unit keeps its earlier config. {error}"
+            _log.warning("%s", self._reload_problem)
+        return self.profile[:2] != earlier[:2]
+
+    def _apply_choices(self) -> None:
+        if self.panel:
+            self.panel.gate.switch(not self.choices.launcher_held_by)
+            self.panel.outputs.mute(self.choices.quiet)
+        self._lineup.choices_changed()
+        self.events.changed()
+
+    def _threw(self, toward: Side) -> None:
+        self._launches += 1
+        self.events.publish(Thrown(toward))
+        self.events.changed()
+
+    # What clients ask
+
+    def status(self) -> Status:
+        panel, desk, stage, choices = self.panel, self._desk, self._lineup.stage, self.choices
+        name, config, warnings = self.profile
+        ticket = desk.in_hand or desk.booked
+        state = ticket.state if ticket else State.IDLE
+        if panel is None or panel.fault is not None:
+            state = State.FAULT if self._failure and not self._loan else State.MAINTENANCE
+        doubt = "Duel {} is in doubt. {}".format(*desk.doubted) if desk.doubted else None
+        others = (self._reload_problem, panel.advice if panel else None, doubt)
+        held_by = choices.launcher_held_by
+        return Status(
+            state=state,
+            backend=name,
+            launches=self._launches,
+            duel=ticket.request.id if ticket else None,
+            starting=state is State.ARMED and desk.in_hand is not None,
+            held=panel.held if panel else (),
+            lit=panel.outputs.lit if panel else (),
+            fault=self._failure,
+            warnings=(*self.record.warnings, *warnings, *filter(None, others)),
+            has_launcher=config.pins_for(name).servo is not None,
+            tie_us=panel.settings.tie_us if panel else 0,
+            timestamps=panel.backend.timing.source if panel else "",
+            handicap_us=choices.handicap_us,
+            config=self._environment.config_path,
+            launcher=not held_by,
+            launcher_held_by=held_by,
+            quiet=config.buzzer.quiet or (panel.outputs.muted if panel else choices.quiet),
+            game=choices.game,
+            playing=stage.playing if stage else None,
+            score=stage.score if stage else {},
+            best_us=desk.best_us,
+            doubted=desk.doubted[0] if desk.doubted else None,
+        )
+
+    def duel(self, request: DuelRequest) -> asyncio.Future[Report]:
+        """Armed when this returns. It comes before any game or hold."""
+        if report := self.record.report(request.id):
+            answer: asyncio.Future[Report] = asyncio.Future()
+            answer.set_result(report)
+            return answer
+        ticket = self._desk.find(request.id)
+        if ticket is None:
+            self._require_unbooked()
+            self._require_working()
+            ticket = self._lineup.book(request)
+            self.events.publish_status()
+        ticket.start |= request.start
+        self._wakeup.set()
+        return self._desk.join(ticket)
+
+    def cancel(self, duel_id: str) -> None:
+        if ticket := self._desk.find(duel_id):
+            self._lineup.cancel(ticket, CANCELLED)
+            self._wakeup.set()
+
+    def make_safe(self) -> None:
+        if self._loan is not None and self.panel is None:
+            raise BusyError("A maintenance tool has the pins. Stop it with Ctrl-C: that is safe.")
+        void = Void("cancelled", "The unit was made safe.")
+        if self._desk.booked:
+            self._lineup.cancel(self._desk.booked, void)
+        self._call_off(void)
+        if self.panel:
+            self.panel.timer_pressed = False
+            self.panel.make_safe()
+
+    def hold(self, hold: "Hold") -> None:
+        self._require_unused()
+        self._require_working()
+        self._lineup.queue_hold(hold)
+        self._wakeup.set()
+
+    def lend(self) -> asyncio.Future[None]:
+        """Free the pins until `take_back`. The future is done once they are free."""
+        self._require_unused()
+        self._loan = asyncio.Future()
+        self._call_off(CANCELLED)
+        return self._loan
+
+    def take_back(self) -> None:
+        self._loan = None
+        self.reload()
+
+    def reload(self) -> None:
+        """Read the config anew, once no activity is running."""
+        self._reload_wanted = True
+        self._wakeup.set()
+
+    def stop(self) -> None:
+        self._stop_wanted = True
+        self._call_off(INTERRUPTED)
+        if self.panel:
+            self.panel.make_safe()
+
+    @property
+    def _failure(self) -> str | None:
+        return self.panel.fault if self.panel else self._fault
+
+    def _call_off(self, void: Void) -> None:
+        self._lineup.call_off(void)
+        self._wakeup.set()
+
+    def _require_working(self) -> None:
+        if self._failure is not None:
+            raise FaultError(f"The unit has a fault, and keeps retrying: {self._failure}")
+
+    def _require_unbooked(self) -> None:
+        if self._loan is not None:
+            raise BusyError("The unit is busy: a maintenance tool has it. Close that tool first.")
+        if self._desk.booked is not None:
+            raise BusyError(
+                f"The unit is busy with duel {self._desk.booked.request.id}. Wait for its end, "
+                "or cancel it: showdown-unit safe"
+            )
+
+    def _require_unused(self) -> None:
+        self._require_unbooked()
+        if playing := self._lineup.playing:
+            doing = "a program holds its panel" if playing == CLIENT else f"it plays {playing}"
+            raise BusyError(
+                f"The unit is busy: {doing}. Wait for the end, or end it: showdown-unit safe"
+            )
