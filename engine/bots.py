@@ -16,7 +16,7 @@ from engine.rules import (
     RoundView,
     Rules,
 )
-from engine.rules._cards import COLORS, DRAW_TWO, SKIP, WILD_DRAW_FOUR, WILD_SHOWDOWN
+from engine.rules.parts import COLORS, DRAW_TWO, SKIP, WILD_DRAW_FOUR, WILD_SHOWDOWN
 
 _FORGETS_UNO = 0.15
 _REMEMBERS_LATE = 0.3
@@ -31,7 +31,9 @@ _ATTACKS = (DRAW_TWO, SKIP, WILD_DRAW_FOUR)
 
 def choose_move(view: RoundView, bots: Sequence[int], rules: Rules, chance: Random) -> Move | None:
     """The next move of any of `bots`. `view` is that of the seat on turn, if it is one of them."""
-    if view.exposed is not None and (call := _call(view.exposed, bots, chance)):
+    if view.exposed is not None and (
+        call := _call(view.exposed, [bot for bot in bots if bot not in view.out], chance)
+    ):
         return call
     seat = view.turn
     if not (view.can_draw or view.can_pass):
@@ -39,7 +41,7 @@ def choose_move(view: RoundView, bots: Sequence[int], rules: Rules, chance: Rand
     if not view.playable:
         # The more cards the other holds, the likelier that one was of the colour.
         if view.can_challenge:
-            accused = view.sizes[(seat - view.direction) % len(view.sizes)]
+            accused = view.sizes[_neighbor(view, seat, -view.direction)]
             if chance.random() < _CHALLENGES * accused / 4:
                 return Challenge(seat)
         return Draw(seat)
@@ -48,13 +50,13 @@ def choose_move(view: RoundView, bots: Sequence[int], rules: Rules, chance: Rand
     uno = held == 2 and chance.random() >= _FORGETS_UNO
     if card.color is not None:
         return Play(seat, card, uno=uno)
-    if view.can_pass and held > 4 and min(view.sizes) > _NEARLY_OUT:
+    if view.can_pass and held > 4 and min(filter(None, view.sizes)) > _NEARLY_OUT:
         return Pass(seat)
     colors = [card.color for card in view.hand]
     color = max(COLORS, key=lambda color: colors.count(color) + chance.random())
     if card.face != WILD_SHOWDOWN:
         return Play(seat, card, color, uno=uno)
-    rivals = (other for other in range(len(view.sizes)) if other != seat)
+    rivals = (other for other in range(len(view.sizes)) if other != seat and other not in view.out)
     leader = min(rivals, key=view.sizes.__getitem__)
     # Stake much when behind, and little when a loss would cost the lead.
     count = rules.wild_showdown_max if view.sizes[leader] < held else 1
@@ -78,9 +80,14 @@ def _call(exposed: int, bots: Sequence[int], chance: Random) -> Move | None:
     return None
 
 
+def _neighbor(view: RoundView, seat: int, direction: int) -> int:
+    seat = (seat + direction) % len(view.sizes)
+    return _neighbor(view, seat, direction) if seat in view.out else seat
+
+
 def _best_card(view: RoundView) -> Card:
     """Stop a neighbour who is nearly out; else stay in a long colour, shed points, keep wilds."""
-    threatened = view.sizes[(view.turn + view.direction) % len(view.sizes)] <= _NEARLY_OUT
+    threatened = view.sizes[_neighbor(view, view.turn, view.direction)] <= _NEARLY_OUT
     colors = [card.color for card in view.hand]
     best, most = view.playable[0], -math.inf
     for card in view.playable:

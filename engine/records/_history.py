@@ -10,8 +10,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from engine.table import Store, Summary
-from engine.table._model import MAX_HANDICAP_MS
+from engine.table import MAX_HANDICAP_MS, Store, Summary
 from unit import Outcome, Side
 
 # Nobody reacts this fast: the press was a lucky guess.

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from engine.messages import say
 from engine.rules._errors import GameError, quoted
 
 MAX_SYMBOL = 9
@@ -59,8 +60,12 @@ def parse_card(text: str) -> Card:
     card = _BY_NAME.get(text.strip().lower())
     if card is None:
         raise GameError(
-            f"{quoted(text)} is not a card. Cards are written R5, G+2, Bskip, Yrev, W, W+4 and WS; "
-            f"R5*2 is a number card with a showdown symbol for 1 to {MAX_SYMBOL} cards."
+            say(
+                "{text} is not a card. Cards are written R5, G+2, Bskip, Yrev, W, W+4 and WS; "
+                "R5*2 is a number card with a showdown symbol for 1 to {most} cards.",
+                text=quoted(text),
+                most=MAX_SYMBOL,
+            )
         )
     return card
 

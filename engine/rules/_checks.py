@@ -1,5 +1,6 @@
 """Every reason to refuse a move. A move is checked whole before any of it is carried out."""
 
+from engine.messages import Message, say
 from engine.rules._cards import COLORS, WILD_SHOWDOWN
 from engine.rules._errors import IllegalMoveError
 from engine.rules._moves import CallUno, Catch, Challenge, Draw, Move, Pass, Play, Wins
@@ -9,7 +10,9 @@ from engine.rules._state import State
 def check(state: State, move: Move) -> None:
     check_seat(state, move.seat)
     if state.winner is not None:
-        raise IllegalMoveError("The round is over.")
+        raise IllegalMoveError(say("The round is over."))
+    if move.seat in state.out:
+        raise IllegalMoveError(say("This player is sitting out this round."))
     match move:
         case Play():
             _check_turn(state, move.seat)
@@ -18,33 +21,33 @@ def check(state: State, move: Move) -> None:
         case Draw():
             _check_turn(state, move.seat)
             if state.drawn is not None:
-                raise IllegalMoveError("One draw a turn. Play the card just drawn, or pass.")
+                raise IllegalMoveError(say("One draw a turn. Play the card just drawn, or pass."))
         case Pass():
             _check_turn(state, move.seat)
             if state.drawn is None:
-                raise IllegalMoveError("Only a card just drawn can be kept. Play or draw.")
+                raise IllegalMoveError(say("Only a card just drawn can be kept. Play or draw."))
         case Challenge():
             _check_turn(state, move.seat)
             if not state.rules.draw_four_challenge:
                 raise IllegalMoveError("Challenges need the house rule draw_four_challenge.")
             if not state.can_challenge:
-                raise IllegalMoveError("There is no Wild Draw Four to challenge.")
+                raise IllegalMoveError(say("There is no Wild Draw Four to challenge."))
         case CallUno():
             if state.exposed != move.seat:
                 raise IllegalMoveError(
-                    "There is no UNO to call. Call once, on playing your second-to-last card."
+                    say("There is no UNO to call. Call once, on playing your second-to-last card.")
                 )
         case Catch():
             check_seat(state, move.target)
             if move.target == move.seat:
-                raise IllegalMoveError("You cannot catch yourself. Call UNO instead.")
+                raise IllegalMoveError(say("You cannot catch yourself. Call UNO instead."))
             if state.exposed != move.target:
-                raise IllegalMoveError("That player has not just missed an UNO call.")
+                raise IllegalMoveError(say("That player has not just missed an UNO call."))
         case Wins():
             if state.showdown is None:
                 raise IllegalMoveError("There is no showdown to win.")
             if move.seat not in (state.showdown.player, state.showdown.opponent):
-                raise IllegalMoveError("That player is not in this showdown.")
+                raise IllegalMoveError(say("That player is not in this showdown."))
 
 
 def check_seat(state: State, seat: int) -> None:
@@ -54,26 +57,53 @@ def check_seat(state: State, seat: int) -> None:
 
 def _check_turn(state: State, seat: int) -> None:
     if state.showdown is not None:
-        raise IllegalMoveError("The showdown must be settled first.")
+        raise IllegalMoveError(say("The showdown must be settled first."))
     if seat != state.turn:
-        raise IllegalMoveError(f"It is not this player's turn, but seat {state.turn}'s.")
+        raise IllegalMoveError(
+            say("It is not this player's turn, but seat {seat}'s.", seat=state.turn)
+        )
 
 
 def _check_card(state: State, play: Play) -> None:
     card = play.card
     if card not in state.hands[play.seat]:
-        raise IllegalMoveError(f"{card} is not in this player's hand.")
+        raise IllegalMoveError(say("{card} is not in this player's hand.", card=card.text))
     if state.fitting([card]):
         return
     top = state.piles.discard[-1]
     if state.drawn is not None:
-        raise IllegalMoveError(f"Only the card just drawn, {state.drawn}, may be played. Or pass.")
+        raise IllegalMoveError(
+            say("Only the card just drawn, {card}, may be played. Or pass.", card=state.drawn.text)
+        )
+    if state.penalty and state.rules.stacking:
+        raise IllegalMoveError(
+            say(
+                "{cards} cards are owed. Draw them, or stack a {face}.",
+                cards=state.penalty,
+                face=top.face,
+            )
+        )
     if state.penalty:
-        way_out = f"stack a {top.face}" if state.rules.stacking else "challenge"
-        raise IllegalMoveError(f"{state.penalty} cards are owed. Draw them, or {way_out}.")
-    same_face = "" if top.color is None else f", a {top.face}"
+        raise IllegalMoveError(
+            say("{cards} cards are owed. Draw them, or challenge.", cards=state.penalty)
+        )
+    cards = {"card": card.text, "top": top.text}
+    color = Message(state.color.value)
+    if top.color is None:
+        raise IllegalMoveError(
+            say(
+                "{card} does not fit on {top}. Play a {color} card or a wild, or draw.",
+                color=color,
+                **cards,
+            )
+        )
     raise IllegalMoveError(
-        f"{card} does not fit on {top}. Play a {state.color} card{same_face} or a wild, or draw."
+        say(
+            "{card} does not fit on {top}. Play a {color} card, a {face} or a wild, or draw.",
+            color=color,
+            face=top.face,
+            **cards,
+        )
     )
 
 
@@ -91,7 +121,9 @@ def _check_choices(state: State, play: Play) -> None:
         raise IllegalMoveError("WS needs an opponent and a count, as in: WS blue vs 1 for 2.")
     check_seat(state, play.opponent)
     if play.opponent == play.seat:
-        raise IllegalMoveError("A showdown is against someone else.")
+        raise IllegalMoveError(say("A showdown is against someone else."))
+    if play.opponent in state.out:
+        raise IllegalMoveError(say("That player is sitting out this round. Choose another."))
     most = state.rules.wild_showdown_max
     if not 1 <= play.count <= most:
         raise IllegalMoveError(f"A Wild Showdown is for 1 to {most} cards, not {play.count}.")

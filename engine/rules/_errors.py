@@ -1,4 +1,7 @@
-class GameError(ValueError):
+from engine.messages import MessageError
+
+
+class GameError(MessageError, ValueError):
     """The root of the engine's errors. The message is for people: the cause, then the cure."""
 
 

@@ -7,6 +7,8 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from engine.lists import list_items
+from engine.messages import mark, say
 from engine.rules._cards import COLORS, Card, copies, parse_card, plain_deck, without_symbol
 from engine.rules._errors import GameError, quoted
 
@@ -17,29 +19,36 @@ _MAX_SYMBOLS_TEXT = 1000
 
 HOUSE_RULES = {
     "stacking": (
-        "Stacking",
-        "Pass a Draw Two on with a Draw Two, or a Wild Draw Four with another.",
+        mark("Stacking"),
+        mark("Pass a Draw Two on with a Draw Two, or a Wild Draw Four with another."),
     ),
     "draw_four_challenge": (
-        "Challenge a Draw Four",
-        "If its player held the colour, they draw 4. If not, you draw 6.",
+        mark("Challenge a Draw Four"),
+        mark("If its player held the colour, they draw 4. If not, you draw 6."),
     ),
-    "two_player_reverse_skips": ("Reverse skips", "With two players, Reverse acts as Skip."),
+    "two_player_reverse_skips": (
+        mark("Reverse skips"),
+        mark("With two players, Reverse acts as Skip."),
+    ),
     "first_card_acts": (
-        "First card acts",
-        "A Skip, Reverse or Draw Two turned up first takes effect.",
+        mark("First card acts"),
+        mark("A Skip, Reverse or Draw Two turned up first takes effect."),
     ),
-    "last_card_showdown": ("Last-card showdown", "Every last card starts a showdown."),
-    "lowest_score_wins": ("Lowest score wins", "Each scores their own leftover cards."),
+    "last_card_showdown": (mark("Last-card showdown"), mark("Every last card starts a showdown.")),
+    "lowest_score_wins": (mark("Lowest score wins"), mark("Each scores their own leftover cards.")),
 }
 
 
 def parse_symbols(text: str) -> tuple[str, ...]:
-    """Symbol cards as typed: `R5*2` is one card, and `5*2` is one in each colour."""
+    """Symbol cards as typed: `R5*2` is one card, and `5*2` is one in each colour. Or `none`."""
     if len(text) > _MAX_SYMBOLS_TEXT:
-        raise GameError(f"The symbol cards may take {_MAX_SYMBOLS_TEXT} characters at most.")
+        raise GameError(
+            say("The symbol cards may take {most} characters at most.", most=_MAX_SYMBOLS_TEXT)
+        )
+    if text.strip().lower() == "none":
+        return ()
     names: list[str] = []
-    for word in re.findall(r"[^\s,;]+", text):
+    for word in " ".join(list_items(text)).split():
         in_each_color = re.fullmatch(r"[0-9]\*[1-9]", word)
         names += [color[0] + word for color in COLORS] if in_each_color else [word]
     return tuple(card.text for card in _symbol_cards(names))
@@ -52,12 +61,21 @@ def _symbol_cards(names: Sequence[str]) -> list[Card]:
         card = parse_card(name)
         if not card.symbol:
             raise GameError(
-                f"{quoted(name)} has no showdown symbol. Write a number card and its count: R5*2."
+                say(
+                    "{card} has no showdown symbol. Write a number card and its count: R5*2.",
+                    card=quoted(name),
+                )
             )
         plain = without_symbol(card)
         taken[plain] += 1
         if taken[plain] > copies(plain):
-            raise GameError(f"The deck has only {copies(plain)} of {plain}: too many symbols.")
+            raise GameError(
+                say(
+                    "The deck has only {copies} of {card}: too many symbols.",
+                    copies=copies(plain),
+                    card=plain.text,
+                )
+            )
         cards.append(card)
     return cards
 
@@ -81,7 +99,14 @@ class Rules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             ("wild_showdown_max", self.wild_showdown_max, MAX_WILD_SHOWDOWN),
         ):
             if not 1 <= value <= most:
-                raise GameError(f"{name} is {quoted(value)}, but must be from 1 to {most}.")
+                raise GameError(
+                    say(
+                        "{setting} is {value}, but must be from 1 to {most}.",
+                        setting=name,
+                        value=quoted(value),
+                        most=most,
+                    )
+                )
         _deck(self.symbols)
 
     def deck(self) -> tuple[Card, ...]:
@@ -111,4 +136,11 @@ def _deck(symbols: tuple[str, ...]) -> tuple[Card, ...]:
 
 def check_player_count(count: int) -> None:
     if not MIN_PLAYERS <= count <= MAX_PLAYERS:
-        raise GameError(f"The game is for {MIN_PLAYERS} to {MAX_PLAYERS} players, not {count}.")
+        raise GameError(
+            say(
+                "The game is for {least} to {most} players, not {players}.",
+                least=MIN_PLAYERS,
+                most=MAX_PLAYERS,
+                players=count,
+            )
+        )

@@ -1,12 +1,13 @@
 """One round: every change of state is in this file."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Self
 
+from engine.messages import say
 from engine.rules._cards import DRAW_TWO, REVERSE, SKIP, WILD_DRAW_FOUR, Card, Color, hand_order
 from engine.rules._checks import check, check_seat
 from engine.rules._errors import GameError
-from engine.rules._house import Rules, check_player_count
+from engine.rules._house import MIN_PLAYERS, Rules, check_player_count
 from engine.rules._moves import CallUno, Catch, Challenge, Draw, Move, Pass, Play, Wins
 from engine.rules._piles import Piles
 from engine.rules._state import State
@@ -33,13 +34,18 @@ class Round:
         turn: int = 0,
         direction: int = 1,
         seed: int | str = 0,
+        out: Collection[int] = (),
     ) -> None:
         """Start from a position. `draw` has its top card first and `discard` has it last.
 
-        A lone discard counts as the card turned up first, for `first_card_acts`.
+        A lone discard counts as the card turned up first, for `first_card_acts`. The seats in
+        `out` hold no cards, and play passes them by.
         """
         check_player_count(len(hands))
-        if not all(hands):
+        check_player_count(sum(seat not in out for seat in range(len(hands))))
+        if any(not 0 <= seat < len(hands) or hands[seat] or seat == turn for seat in out):
+            raise GameError("out: each must be a seat with no cards, and not the one on turn.")
+        if not all(hand or seat in out for seat, hand in enumerate(hands)):
             raise GameError("hands: each needs a card, or the round would be over.")
         if not discard:
             raise GameError("discard: needs at least the top card.")
@@ -52,20 +58,26 @@ class Round:
             raise GameError(f"direction: is {direction}, but must be 1 or -1.")
         piles = Piles(reversed(draw), discard, seed)
         sorted_hands = [sorted(hand, key=hand_order) for hand in hands]
-        self._state = State(rules, sorted_hands, piles, Color(color), turn, direction)
+        self._state = State(
+            rules, sorted_hands, piles, Color(color), turn, direction, tuple(sorted(set(out)))
+        )
         self._events: list[Event] = []
         if rules.first_card_acts and len(discard) == 1:
             self._act_on_first_card(discard[0])
 
     @classmethod
-    def deal(cls, rules: Rules, *, players: int, dealer: int, seed: int | str) -> Self:
+    def deal(
+        cls, rules: Rules, *, players: int, dealer: int, seed: int | str, out: Collection[int] = ()
+    ) -> Self:
         check_player_count(players)
+        playing = [seat for seat in range(players) if seat not in out]
+        check_player_count(len(playing))
         piles = Piles(rules.deck(), [], f"{seed}/deal")
         piles.shuffle()
-        hands = [piles.take(_HAND_SIZE) for _ in range(players)]
+        hands = [[] if seat in out else piles.take(_HAND_SIZE) for seat in range(players)]
         piles.turn_up()
-        turn = (dealer + 1) % players
-        return cls(rules, hands, piles.discard, piles.draw[::-1], turn=turn, seed=seed)
+        turn = min(playing, key=lambda seat: (seat - dealer - 1) % players)
+        return cls(rules, hands, piles.discard, piles.draw[::-1], turn=turn, seed=seed, out=out)
 
     @property
     def turn(self) -> int:
@@ -121,11 +133,41 @@ class Round:
                 count = self._give(move.target, self._take(_CATCH_PENALTY))
                 self._events.append(Event(EventKind.CAUGHT, move.target, count, move.seat))
 
+    def add_seat(self) -> None:
+        """Add a last seat, which has no hand in this round."""
+        state = self._state
+        check_player_count(len(state.hands) + 1)
+        state.out += (len(state.hands),)
+        state.hands.append([])
+
+    def withdraw(self, seat: int) -> None:
+        """Take a seat out of a round in play. Its hand goes under the draw pile."""
+        state = self._state
+        check_seat(state, seat)
+        self._events = []
+        if seat in state.out or state.winner is not None:
+            return
+        if len(state.hands) - len(state.out) <= MIN_PLAYERS:
+            raise GameError(say("A round needs two players. Finish it first, or end the match."))
+        state.piles.draw[:0], state.hands[seat] = state.hands[seat], []
+        state.out = tuple(sorted((*state.out, seat)))
+        if state.exposed == seat:
+            state.exposed = None
+        showdown = state.showdown
+        if (state.turn_after_showdown if showdown else state.turn) == seat:
+            state.drawn, state.penalty = None, 0
+            state.turn_after_showdown = state.after(seat)
+            state.turn = state.turn if showdown else state.turn_after_showdown
+        if showdown and seat in (showdown.player, showdown.opponent):
+            state.piles.draw += reversed(state.stake)
+            self._end_showdown(showdown.player)
+
     def _play(self, play: Play) -> None:
         state, seat, card = self._state, play.seat, play.card
         hand = state.hands[seat]
         self._reveal_draw()
         if card.face == WILD_DRAW_FOUR:
+            state.accused = seat
             state.bluffed = any(held.color is state.color for held in hand)
         hand.remove(card)
         state.piles.discard.append(card)
@@ -172,7 +214,9 @@ class Round:
             if not (answerable and (rules.stacking or state.can_challenge)):
                 self._pay_penalty()
         elif face == SKIP or (
-            face == REVERSE and rules.two_player_reverse_skips and len(state.hands) == 2
+            face == REVERSE
+            and rules.two_player_reverse_skips
+            and len(state.hands) - len(state.out) == 2
         ):
             self._events.append(Event(EventKind.SKIPPED, state.turn))
             state.turn = state.after(state.turn)
@@ -186,7 +230,7 @@ class Round:
 
     def _challenge(self, seat: int) -> None:
         state = self._state
-        accused = (seat - state.direction) % len(state.hands)
+        accused = state.accused
         if state.bluffed:
             count = self._give(accused, self._take(state.penalty))
             self._events.append(Event(EventKind.CHALLENGE_WON, seat, count, accused))
@@ -227,9 +271,13 @@ class Round:
         loser = opponent if winner == player else player
         count = self._give(loser, state.stake)
         self._events.append(Event(EventKind.SHOWDOWN_WON, winner, count, loser))
+        self._end_showdown(player)
+
+    def _end_showdown(self, player: int) -> None:
+        state = self._state
         state.showdown, state.stake = None, []
         state.turn = state.turn_after_showdown
-        if not state.hands[player]:
+        if not state.hands[player] and player not in state.out:
             self._finish(player)
 
     def _finish(self, winner: int) -> None:

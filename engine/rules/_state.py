@@ -16,6 +16,7 @@ class State:
         color: Color,
         turn: int,
         direction: int,
+        out: tuple[int, ...] = (),
     ) -> None:
         self.rules = rules
         self.hands = hands
@@ -23,9 +24,11 @@ class State:
         self.color = color
         self.turn = turn
         self.direction = direction
+        self.out = out
         self.drawn: Card | None = None
         self.penalty = 0
-        # Whether the last Wild Draw Four came from a hand that held the colour.
+        # Who played the last Wild Draw Four, and whether their hand held the colour.
+        self.accused = 0
         self.bluffed = False
         self.exposed: int | None = None
         self.showdown: Showdown | None = None
@@ -39,10 +42,12 @@ class State:
             self.penalty > 0
             and self.rules.draw_four_challenge
             and self.piles.discard[-1].face == WILD_DRAW_FOUR
+            and self.accused not in self.out
         )
 
     def after(self, seat: int) -> int:
-        return (seat + self.direction) % len(self.hands)
+        seat = (seat + self.direction) % len(self.hands)
+        return self.after(seat) if seat in self.out else seat
 
     def fitting(self, cards: list[Card]) -> list[Card]:
         """Those of `cards` that the seat on turn could play now, if it held them."""
@@ -103,6 +108,8 @@ class State:
             draw_pile,
             self.winner,
             total,
+            self.out,
+            () if total is None else tuple(map(tuple, self.hands)),
         )
 
     def legal_moves(self, seat: int) -> list[Move]:
@@ -116,7 +123,7 @@ class State:
             moves.append(Pass(seat))
         if view.can_challenge:
             moves.append(Challenge(seat))
-        if view.exposed is not None:
+        if view.exposed is not None and seat not in self.out:
             moves.append(CallUno(seat) if view.exposed == seat else Catch(seat, view.exposed))
         if view.showdown and seat in (view.showdown.player, view.showdown.opponent):
             moves.append(Wins(seat))
@@ -131,6 +138,6 @@ class State:
             Play(seat, card, color, opponent, count)
             for color in COLORS
             for opponent in range(len(self.hands))
-            if opponent != seat
+            if opponent != seat and opponent not in self.out
             for count in range(1, self.rules.wild_showdown_max + 1)
         ]

@@ -1,4 +1,4 @@
-"""All that a round shows of itself. No value here holds another seat's card."""
+"""All that a round shows of itself. No seat sees another's cards until it is over."""
 
 from enum import StrEnum
 
@@ -72,3 +72,7 @@ class RoundView(Struct, frozen=True, gc=False):
     draw_pile: int
     winner: int | None
     points: int | None
+    # The seats that have no hand in this round.
+    out: tuple[int, ...] = ()
+    # Every seat's cards, once the round is over.
+    hands_left: tuple[tuple[Card, ...], ...] = ()

@@ -3,9 +3,10 @@
 Shared by the front ends. Not part of the public API.
 """
 
+from engine.table._copies import check_matches, copy_matches, replace_matches
 from engine.table._model import (
     MAX_HANDICAP_MS,
-    MAX_NAME_LENGTH,
+    SHOWN,
     Duel,
     Line,
     Mode,
@@ -18,13 +19,16 @@ from engine.table._model import (
     Summary,
     TableView,
 )
-from engine.table._runner import Pace, Runner
+from engine.table._names import MAX_NAME_LENGTH, person_key
+from engine.table._runner import Pace, Runner, next_bot_step
+from engine.table._seats import holder
 from engine.table._store import Store
 from engine.table._table import Table
 
 __all__ = [
     "MAX_HANDICAP_MS",
     "MAX_NAME_LENGTH",
+    "SHOWN",
     "Duel",
     "Line",
     "Mode",
@@ -40,4 +44,10 @@ __all__ = [
     "Summary",
     "Table",
     "TableView",
+    "check_matches",
+    "copy_matches",
+    "holder",
+    "next_bot_step",
+    "person_key",
+    "replace_matches",
 ]

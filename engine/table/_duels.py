@@ -1,32 +1,68 @@
-"""A match's duels, as later entries have credited, overruled or undone them."""
+"""A match's duels, as later entries have credited, overruled, flagged or undone them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from engine.messages import say
 from engine.rules import GameError
-from engine.table._entries import Credited, Overruled
-from engine.table._model import Duel
-from unit.protocol import Report, Side
+from engine.table._model import Duel, MissedHeadStart
+from unit import Outcome, Report, Side
+
+
+class Credit(NamedTuple):
+    """Who had each paddle, and the head starts that they had at the time."""
+
+    seats: dict[Side, int]
+    head_start_ms: dict[Side, int]
 
 
 class Duels:
+    """A change costs the same however many duels there are, so resuming takes linear time."""
+
     def __init__(self) -> None:
         self.standing: dict[int, Duel] = {}
-        # Of undone duels too, so that the unit's memory does not bring one back.
-        self.ids: set[str] = set()
+        # Each duel that has changed since the last save, as it was then.
+        self._before: dict[int, Duel | None] = {}
         self._as_fought: dict[int, Duel] = {}
-        self._amendments: dict[int, Credited | Overruled] = {}
+        # For each duel, by the amending entry: a credit, or the side that lost the count of cards.
+        self._amendments: dict[int, dict[int, Credit | Side]] = {}
+        self._amended_by: dict[int, int] = {}
+        # Of undone duels too, so that the unit's record does not bring one back.
+        self._entry_of: dict[str, int] = {}
+        # The unit's duels whose results were entered by hand while it was down.
+        self._stood_for: dict[str, int] = {}
+
+    @property
+    def last_entry(self) -> int:
+        return max(next(reversed(self.standing), 0), next(reversed(self._amended_by), 0))
+
+    def changes(self) -> tuple[dict[int, Duel], dict[int, Duel]]:
+        """The duels that have changed: as they were, and as they are."""
+        before = {entry: duel for entry, duel in self._before.items() if duel}
+        return before, {each: self.standing[each] for each in self._before if each in self.standing}
+
+    def forget_changes(self) -> None:
+        self._before = {}
+
+    def knows(self, duel_id: str) -> bool:
+        return duel_id in self._entry_of or self._stood_for.get(duel_id) in self.standing
+
+    def reported(self, duel_id: str) -> Duel | None:
+        return self.standing.get(self._entry_of.get(duel_id, 0))
 
     def add(
         self,
         entry: int,
-        seats: dict[Side, int],
+        credit: Credit | None,
         report: Report | None,
         losing_side: Side | None,
         cards: int | None = None,
     ) -> Duel:
-        self._as_fought[entry] = Duel(
+        duel = Duel(
             entry=entry,
-            seats=seats,
+            seats={},
             report=report,
             winner=None,
             loser=None,
@@ -34,43 +70,77 @@ class Duels:
             by_hand=report is None,
             cards=cards,
         )
+        self._as_fought[entry] = duel if credit is None else _credited(duel, credit)
         if report is not None:
-            self.ids.add(report.id)
+            self._entry_of[report.id] = entry
         return self._restate(entry)
 
-    def amend(self, entry: int, amendment: Credited | Overruled) -> Duel:
-        if amendment.duel not in self.standing:
-            raise GameError("That duel is not on the score sheet. It may have been undone.")
-        self._amendments[entry] = amendment
-        return self._restate(amendment.duel)
+    def stand_for(self, entry: int, duel_id: str | None) -> None:
+        if duel_id is not None:
+            self._stood_for[duel_id] = entry
 
-    def undo(self, entry: int) -> bool:
-        if entry in self._amendments:
-            self._restate(self._amendments.pop(entry).duel)
-        elif entry in self.standing:
-            del self.standing[entry], self._as_fought[entry]
-            self._amendments = {
-                number: kept for number, kept in self._amendments.items() if kept.duel != entry
-            }
-        else:
-            return False
-        return True
+    def amend(self, entry: int, duel: int, amendment: Credit | Side) -> Duel:
+        if duel not in self.standing:
+            raise _not_on_the_sheet()
+        self._amendments.setdefault(duel, {})[entry] = amendment
+        self._amended_by[entry] = duel
+        return self._restate(duel)
 
-    def entries(self) -> list[int]:
-        return [*self.standing, *self._amendments]
+    def flag(self, entry: int, flags: tuple[str, ...]) -> Duel:
+        duel = self._as_fought.get(entry)
+        if duel is None or duel.report is None:
+            raise _not_on_the_sheet()
+        report = replace(duel.report, flags=duel.report.flags + flags)
+        self._as_fought[entry] = replace(duel, report=report)
+        return self._restate(entry)
+
+    def is_amendment(self, entry: int) -> bool:
+        return entry in self._amended_by
+
+    def undo_amendment(self, entry: int) -> Duel:
+        duel = self._amended_by.pop(entry)
+        del self._amendments[duel][entry]
+        return self._restate(duel)
+
+    def remove(self, entry: int) -> None:
+        self._before.setdefault(entry, self.standing.pop(entry))
+        del self._as_fought[entry]
+        for amendment in self._amendments.pop(entry, ()):
+            del self._amended_by[amendment]
 
     def _restate(self, entry: int) -> Duel:
         duel = self._as_fought[entry]
-        for number, amendment in self._amendments.items():
-            if amendment.duel != entry:
-                continue
-            if isinstance(amendment, Credited):
-                seats = {Side.LEFT: amendment.left, Side.RIGHT: amendment.right}
-                duel = replace(duel, seats=seats, amendment=number)
+        for number, amendment in self._amendments.get(entry, {}).items():
+            if isinstance(amendment, Credit):
+                duel = replace(_credited(duel, amendment), amendment=number)
             else:
-                duel = replace(duel, losing_side=amendment.loser, by_hand=True, amendment=number)
+                duel = replace(duel, losing_side=amendment, by_hand=True, amendment=number)
         if duel.seats and duel.losing_side is not None:
             winner, loser = duel.seats[duel.losing_side.other], duel.seats[duel.losing_side]
             duel = replace(duel, winner=winner, loser=loser)
+        self._before.setdefault(entry, self.standing.get(entry))
         self.standing[entry] = duel
         return duel
+
+
+def _credited(duel: Duel, credit: Credit) -> Duel:
+    missed = _missed_head_start(duel.report, credit.head_start_ms) if duel.report else None
+    return replace(duel, seats=credit.seats, missed_head_start=missed)
+
+
+def _missed_head_start(report: Report, due_ms: Mapping[Side, int]) -> MissedHeadStart | None:
+    """What the two players' own head starts would have made of a duel that did not use them."""
+    due_us = {side: ms * 1000 for side, ms in due_ms.items()}
+    used_us = {side: us for side, us in report.handicap_us.items() if us}
+    if not due_us or due_us == used_us or report.outcome not in (Outcome.WIN, Outcome.TIE):
+        return None
+    left, right = (report.reaction_us[side] for side in Side)
+    if left is None or right is None or min(left, right) < 0:
+        return MissedHeadStart(dict(due_ms), report.winner)
+    lead_us = (right - due_us.get(Side.RIGHT, 0)) - (left - due_us.get(Side.LEFT, 0))
+    winner = None if abs(lead_us) <= report.tie_us else Side.LEFT if lead_us > 0 else Side.RIGHT
+    return MissedHeadStart(dict(due_ms), winner)
+
+
+def _not_on_the_sheet() -> GameError:
+    return GameError(say("That duel is not on the score sheet. It may have been undone."))

@@ -1,10 +1,16 @@
-"""A match is what its log adds up to. Nothing here does input or output."""
+"""A match is what its log adds up to. Nothing here does input or output.
+
+Every stored log must go on adding up to what it did. So a check that only new input has to pass
+belongs in `Table`, and a new way of taking an old entry needs a new field in that entry.
+"""
 
 from collections import deque
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from engine.messages import Message, say, say_n
+from engine.present import duel_line, event_line
 from engine.rules import (
     CallUno,
     Catch,
@@ -17,149 +23,204 @@ from engine.rules import (
     parse_move,
 )
 from engine.table import _entries as log
-from engine.table._duels import Duels
-from engine.table._model import Duel, Line, Mode, Pending, Player, RoundResult, Setup
-from engine.table._story import duel_text, event_text
-from unit.protocol import Report, Side
-
-SHOWN = 50
-# More than a whole deck scores.
-MAX_ROUND_POINTS = 2000
+from engine.table._duels import Credit, Duels
+from engine.table._model import SHOWN as SHOWN
+from engine.table._model import (
+    Duel,
+    Line,
+    Mode,
+    Pending,
+    Player,
+    RoundResult,
+    Setup,
+    Summary,
+)
+from engine.table._rounds import Rounds
+from engine.table._seats import Seats
+from unit import Report, Side
 
 _DEALT_ONLY = (log.Moved, log.Dealt)
 _REAL_ONLY = (
     *(log.Armed, log.Disarmed, log.Entered, log.Credited, log.Overruled),
-    *(log.Scored, log.Undone, log.DealerSet),
+    *(log.Scored, log.Corrected, log.Undone, log.DealerSet),
+)
+_ALSO_ONCE_WON = (log.Undone, log.Corrected, log.PlayerSet, log.Flagged, log.SeatNoted)
+# These change nothing that others are deciding on, so they make no request stale.
+_IN_PASSING = (
+    *(log.Asked, log.Flagged, log.Corrected, log.PlayerSet, log.SeatNoted),
+    *(log.LauncherSet, log.DealerSet),
 )
 
 
 class Match:
+    """The state of one match. Entries are numbered from 1, and `revision` is the latest."""
+
     def __init__(self, setup: Setup, seed: str, entries: Iterable[log.Entry] = ()) -> None:
         self.setup = setup
         self.revision = 0
         # A request that answers a revision before this one is stale.
         self.current_since = 0
-        self.round: Round | None = None
-        self.rounds: dict[int, RoundResult] = {}
-        self.scores = (0,) * len(setup.players)
-        self.winner: int | None = None
-        self.abandoned = False
+        self.launcher = setup.launcher
+        self.seats = Seats(setup.players)
+        self.rounds = Rounds(setup.rules, self.seats)
         self.duels = Duels()
+        self.round: Round | None = None
         self.pending: Pending | None = None
+        self.abandoned = False
         self.lines: deque[Line] = deque(maxlen=SHOWN)
         self._seed = seed
-        self._first_dealer = -1 if setup.dealer is None else setup.dealer
+        self._number = 0
+        # Whose turn it is to deal the round that is scored next.
+        self._next_dealer = len(setup.players) - 1 if setup.dealer is None else setup.dealer
+        self._dealt_by = self._next_dealer
         if setup.mode is Mode.DEALT:
-            self._deal(0)
+            self._deal()
         for entry in entries:
             self.apply(entry)
 
     @property
+    def over(self) -> bool:
+        return self.rounds.winner is not None or self.abandoned
+
+    @property
     def round_number(self) -> int:
         between_rounds = self.round is not None and self.round.scores() is not None
-        return len(self.rounds) + (0 if between_rounds or self.winner is not None else 1)
+        done = between_rounds or self.rounds.winner is not None
+        return len(self.rounds.standing) + (0 if done else 1)
 
     @property
     def dealer(self) -> int:
-        return (self._first_dealer + self.round_number - 1) % len(self.scores)
+        if self.round is not None or self.rounds.winner is not None:
+            return self._dealt_by
+        return self.seats.next_playing(self._next_dealer)
 
     @property
     def last_entry(self) -> int | None:
         if self.setup.mode is Mode.DEALT or self.abandoned:
             return None
-        return max([*self.rounds, *self.duels.entries()], default=None)
+        return max(next(reversed(self.rounds.standing), 0), self.duels.last_entry) or None
+
+    def summary(self, match_id: int, started_at: float) -> Summary:
+        return Summary(
+            id=match_id,
+            started_at=started_at,
+            mode=self.setup.mode,
+            origin=self.setup.origin,
+            players=self.seats.players,
+            rules=self.setup.rules,
+            scores=self.rounds.scores,
+            rounds=len(self.rounds.standing),
+            winner=self.rounds.winner,
+            abandoned=self.abandoned,
+            former=self.seats.former,
+            out=self.seats.out,
+        )
 
     def apply(self, entry: log.Entry) -> None:
         """Take the entry, or raise GameError and change nothing."""
         self._check_allowed(entry)
-        number = self.revision + 1
-        if self._carry_out(number, entry):
-            self.current_since = number
-        self.revision = number
+        self._number = self.revision + 1
+        if self._carry_out(entry):
+            self.current_since = self._number
+        self.revision = self._number
 
     def _check_allowed(self, entry: log.Entry) -> None:
-        if self.abandoned or (
-            self.winner is not None and not isinstance(entry, log.Undone | log.PlayerSet)
-        ):
-            raise GameError("This match is over. Start a new one.")
+        if self.abandoned or (self.over and not isinstance(entry, _ALSO_ONCE_WON)):
+            raise GameError(say("This match is over. Start a new one."))
         if self.setup.mode is Mode.REAL and isinstance(entry, _DEALT_ONLY):
-            raise GameError("This match is played with real cards.")
+            raise GameError(say("This match is played with real cards."))
         if self.setup.mode is Mode.DEALT and isinstance(entry, _REAL_ONLY):
-            raise GameError("That is only for a match with real cards.")
+            raise GameError(say("That is only for a match with real cards."))
 
-    def _carry_out(self, number: int, entry: log.Entry) -> bool:
+    def _carry_out(self, entry: log.Entry) -> bool:
         """True if it changes what others are deciding on, so that their requests go stale."""
         match entry:
             case log.Moved():
                 move = parse_move(entry.move)
                 if isinstance(move, Wins):
                     raise IllegalMoveError("A showdown is settled by the unit or by the table.")
-                self._move(number, move)
+                self._move(move)
                 return not isinstance(move, CallUno | Catch)
-            case log.Asked():
-                self.pending = replace(self._pending(), duel_id=entry.id)
-                return False
-            case log.Fought():
-                return self._fought(number, entry.report)
-            case log.PlayerSet():
-                self._set_player(number, entry.seat, entry.player)
-                return False
-            case log.LauncherSet():
-                self.setup = replace(self.setup, launcher=entry.on)
-                return False
-            case log.DealerSet():
-                self._check_seats(entry.seat)
-                self._first_dealer = entry.seat - len(self.rounds)
-                return False
             case log.Dealt():
                 if self.round is not None and self.round.scores() is None:
-                    raise GameError("This round is still being played.")
-                self._deal(number)
+                    raise GameError(say("This round is still being played."))
+                self._deal()
             case log.Armed():
-                self._check_seats(entry.left, entry.right)
+                self.seats.check_playing(entry.left, entry.right)
                 if self.pending is not None:
-                    raise GameError("A showdown is waiting already. Fight it or cancel it.")
+                    raise GameError(say("A showdown is waiting already. Fight it or cancel it."))
                 self.pending = Pending(seats={Side.LEFT: entry.left, Side.RIGHT: entry.right})
             case log.Disarmed():
                 self._pending()
                 self.pending = None
+            case log.Asked():
+                self.pending = replace(self._pending(), duel_id=entry.id)
+            case log.Fought():
+                return self._fought(entry)
+            case log.Flagged():
+                self._flag(entry)
             case log.Settled():
-                self._settle(number, None, self._side_against(entry.winner))
+                self._settle(None, self._side_against(entry.winner))
+                self.duels.stand_for(self._number, entry.stands_for)
             case log.Entered():
-                self._check_seats(entry.winner, entry.loser)
-                seats = {Side.LEFT: entry.winner, Side.RIGHT: entry.loser}
-                self._tell_of(number, self.duels.add(number, seats, None, Side.RIGHT))
+                credit = self._credit(entry.winner, entry.loser)
+                self._tell_of(self.duels.add(self._number, credit, None, Side.RIGHT))
+                self.duels.stand_for(self._number, entry.stands_for)
             case log.Credited():
-                self._check_seats(entry.left, entry.right)
-                self._tell_of(number, self.duels.amend(number, entry))
+                self._rename_duel(entry)
             case log.Overruled():
-                self._overrule(number, entry)
+                duel = self.duels.amend(self._number, entry.duel, entry.loser)
+                self._tell_of(duel)
+                if self._rematch_of(duel):
+                    self.pending = None
             case log.Scored():
-                self._score(number, entry.winner, entry.points)
+                self._score(entry)
+            case log.Corrected():
+                self._correct(entry)
             case log.Undone():
-                self._undo(number, entry.entry)
+                self._undo(entry)
+            case log.PlayerSet():
+                self._set_player(entry.seat, entry.player)
+            case log.PlayerAdded():
+                self._add_player(entry.player)
+            case log.SatOut():
+                self._sit_out(entry.seat)
+            case log.CameBack():
+                self._come_back(entry.seat)
+            case log.SeatNoted():
+                self._note_seat(entry)
+            case log.LauncherSet():
+                self.launcher = entry.on
+            case log.DealerSet():
+                self.seats.check_playing(entry.seat)
+                self._next_dealer = entry.seat
             case log.Abandoned():
                 self.abandoned, self.pending = True, None
-        return True
+        return not isinstance(entry, _IN_PASSING)
 
-    def _deal(self, number: int) -> None:
-        self.round = None
-        dealer, count = self.dealer, self.round_number
+    def _deal(self) -> None:
+        self._dealt_by = dealer = self.seats.next_playing(self._next_dealer)
+        count = len(self.rounds.standing) + 1
         self.round = Round.deal(
-            self.setup.rules, players=len(self.scores), dealer=dealer, seed=f"{self._seed}/{count}"
+            self.setup.rules,
+            players=len(self.seats.players),
+            dealer=dealer,
+            seed=f"{self._seed}/{count}",
+            out=self.seats.out,
         )
-        self._tell(number, "dealt", dealer, f"Round {count}: {self._names()[dealer]} deals.")
-        self._follow(number, self.round)
+        line = say("Round {round}: {name} deals.", round=count, name=self._name(dealer))
+        self._tell("dealt", dealer, line)
+        self._follow(self.round)
 
-    def _move(self, number: int, move: Move) -> None:
+    def _move(self, move: Move) -> None:
         assert self.round is not None
         self.round.apply(move)
-        self._follow(number, self.round)
+        self._follow(self.round)
 
-    def _follow(self, number: int, game: Round) -> None:
-        names = self._names()
+    def _follow(self, game: Round) -> None:
+        names = self.seats.names
         for event in game.events:
-            self._tell(number, event.kind.value, event.seat, event_text(event, names))
+            self._tell(event.kind.value, event.seat, event_line(event, names))
             if event.kind is EventKind.SHOWDOWN and event.other is not None:
                 # Two players keep the same paddles whichever of them began it.
                 left, right = sorted((event.seat, event.other))
@@ -167,109 +228,200 @@ class Match:
                     seats={Side.LEFT: left, Side.RIGHT: right}, cards=event.count
                 )
             elif event.kind is EventKind.ROUND_WON and (scores := game.scores()):
-                self._add_round(number, event.seat, event.count, scores)
+                result = RoundResult(
+                    entry=self._number,
+                    winner=event.seat,
+                    points=event.count,
+                    scores=scores,
+                    absent=game.view(None).out,
+                )
+                self._add_round(result)
 
-    def _fought(self, number: int, report: Report) -> bool:
-        if self.pending is None or report.id != self.pending.duel_id:
-            self._tell_of(number, self.duels.add(number, {}, report, report.loser))
+    def _fought(self, entry: log.Fought) -> bool:
+        report = entry.report
+        if self.pending is None or not (entry.taken_up or report.id == self.pending.duel_id):
+            self._tell_of(self.duels.add(self._number, None, report, report.loser))
             return False
-        self._settle(number, report, report.loser)
+        self._settle(report, report.loser)
         return report.loser is not None
 
-    def _settle(self, number: int, report: Report | None, losing_side: Side | None) -> None:
+    def _settle(self, report: Report | None, losing_side: Side | None) -> None:
         pending = self._pending()
-        duel = self.duels.add(number, pending.seats, report, losing_side, pending.cards)
-        self._tell_of(number, duel)
+        credit = self._credit(pending.seats[Side.LEFT], pending.seats[Side.RIGHT])
+        duel = self.duels.add(self._number, credit, report, losing_side, pending.cards)
+        self._tell_of(duel)
         if duel.winner is None:
             self.pending = replace(pending, duel_id=None, last=report)
             return
         self.pending = None
         if self.round is not None:
-            self._move(number, Wins(duel.winner))
+            self._move(Wins(duel.winner))
 
-    def _overrule(self, number: int, entry: log.Overruled) -> None:
-        duel = self.duels.amend(number, entry)
-        self._tell_of(number, duel)
-        if self.pending and self.pending.last and self.pending.last == duel.report:
-            self.pending = None
+    def _flag(self, entry: log.Flagged) -> None:
+        duel = self.duels.flag(entry.duel, entry.flags)
+        if rematch := self._rematch_of(duel):
+            self.pending = replace(rematch, last=duel.report)
+        line = say("The unit now doubts this result: {duel}", duel=self._line_of(duel))
+        self._tell("doubt", None, line)
 
-    def _score(self, number: int, winner: int, points: int | tuple[int, ...]) -> None:
-        self._check_seats(winner)
-        rules, seats = self.setup.rules, len(self.scores)
-        if isinstance(points, int):
-            if rules.lowest_score_wins:
-                raise GameError("Each player scores their own cards, so enter every hand.")
-            leftovers = [points if seat == (winner + 1) % seats else 0 for seat in range(seats)]
-        else:
-            leftovers = list(points)
-        if len(leftovers) != seats or leftovers[winner]:
-            raise GameError("Enter the points left in each hand; the winner's hand is empty.")
-        total = sum(leftovers)
-        if min(leftovers) < 0 or total > MAX_ROUND_POINTS:
-            raise GameError(f"A round scores from 0 to {MAX_ROUND_POINTS} points.")
-        self.pending = None
-        text = f"{self._names()[winner]} wins round {self.round_number}: {total} points."
-        self._tell(number, EventKind.ROUND_WON.value, winner, text)
-        self._add_round(number, winner, total, rules.round_scores(winner, leftovers))
+    def _rename_duel(self, entry: log.Credited) -> None:
+        duel = self.duels.amend(self._number, entry.duel, self._credit(entry.left, entry.right))
+        self._tell_of(duel)
+        if entry.rematch_follows:
+            self._follow_names(duel)
 
-    def _add_round(self, number: int, winner: int, points: int, scores: tuple[int, ...]) -> None:
-        self.rounds[number] = RoundResult(entry=number, winner=winner, points=points, scores=scores)
-        self._add_up()
-        if self.winner is not None:
-            text = f"{self._names()[self.winner]} wins the match!"
-            self._tell(number, "match_won", self.winner, text)
+    def _follow_names(self, duel: Duel) -> None:
+        if rematch := self._rematch_of(duel):
+            gone = any(seat in self.seats.out for seat in duel.seats.values())
+            self.pending = None if gone else replace(rematch, seats=duel.seats)
 
-    def _undo(self, number: int, entry: int) -> None:
-        if entry in self.rounds:
-            text = f"A round's {self.rounds.pop(entry).points} points are taken back."
-            self._add_up()
-        elif self.duels.undo(entry):
-            text = "An entry for a duel is taken back."
-        else:
-            raise GameError("That entry is not on the score sheet. It may be undone already.")
-        self._tell(number, "undone", None, text)
+    def _rematch_of(self, duel: Duel) -> Pending | None:
+        last = self.pending.last if self.pending else None
+        return self.pending if last and duel.report and last.id == duel.report.id else None
 
-    def _add_up(self) -> None:
-        self.scores = tuple(
-            sum(result.scores[seat] for result in self.rounds.values())
-            for seat in range(len(self.scores))
+    def _score(self, entry: log.Scored) -> None:
+        result = self.rounds.typed(self._number, entry.winner, entry.points, self.seats.out)
+        self.pending, self._dealt_by = None, self.dealer
+        line = say_n(
+            "{name} wins round {round}: {count} point.",
+            "{name} wins round {round}: {count} points.",
+            result.points,
+            name=self._name(entry.winner),
+            round=self.round_number,
         )
-        self.winner = self.setup.rules.match_winner(self.scores)
-        if self.winner is not None:
-            self.pending = None
+        self._tell(EventKind.ROUND_WON.value, entry.winner, line)
+        self._add_round(result)
 
-    def _set_player(self, number: int, seat: int, player: Player) -> None:
-        self._check_seats(seat)
-        players = list(self.setup.players)
-        before, players[seat] = players[seat], player
-        self.setup = replace(self.setup, players=tuple(players))
-        if player.bot != before.bot:
-            text = f"A bot plays for {player.name}." if player.bot else f"{player.name} is back."
-            self._tell(number, "seat", seat, text)
+    def _correct(self, entry: log.Corrected) -> None:
+        if (before := self.rounds.standing.get(entry.round)) is None:
+            raise _not_on_the_sheet()
+        result = self.rounds.typed(entry.round, entry.winner, entry.points, before.absent)
+        count = list(self.rounds.standing).index(entry.round) + 1
+        self._tell("corrected", None, say("Round {round} is corrected.", round=count))
+        self.rounds.put(replace(result, amendment=self._number))
+        self._tell_standing()
+
+    def _add_round(self, result: RoundResult) -> None:
+        self._next_dealer = self._dealt_by + 1
+        self.rounds.put(result)
+        self._tell_standing()
+
+    def _tell_standing(self) -> None:
+        if (winner := self.rounds.winner) is not None:
+            self.pending = None
+            self._tell("match_won", winner, say("{name} wins the match!", name=self._name(winner)))
+        elif self.rounds.plays_on:
+            line = say("The best score is shared, so another round is played.")
+            self._tell("plays_on", None, line)
+
+    def _undo(self, undone: log.Undone) -> None:
+        entry, line = undone.entry, say("An entry for a duel is taken back.")
+        if entry in self.rounds.standing:
+            line = say_n(
+                "A round's {count} point is taken back.",
+                "A round's {count} points are taken back.",
+                self.rounds.remove(entry).points,
+            )
+            self._next_dealer = self.seats.next_playing(self._next_dealer - 1, -1)
+            self._dealt_by = self.seats.next_playing(self._next_dealer - 1, -1)
+            if self.over:
+                self.pending = None
+        elif self.duels.is_amendment(entry):
+            duel = self.duels.undo_amendment(entry)
+            if undone.rematch_follows:
+                self._follow_names(duel)
+        elif entry in self.duels.standing:
+            self.duels.remove(entry)
+        else:
+            raise _not_on_the_sheet()
+        self._tell("undone", None, line)
+
+    def _set_player(self, seat: int, player: Player) -> None:
+        self.seats.check(seat)
+        was_bot = self.seats.players[seat].bot
+        self.seats.set(self._number, seat, player)
+        if player.bot and not was_bot:
+            self._tell("seat", seat, say("A bot plays for {name}.", name=player.name))
+        elif was_bot and not player.bot:
+            self._tell("seat", seat, say("{name} is back.", name=player.name))
+
+    def _add_player(self, player: Player) -> None:
+        self.seats.add(player)
+        if self.round is not None:
+            self.round.add_seat()
+        self.rounds.follow_seats()
+        self._tell_of_joining(len(self.seats.players) - 1)
+
+    def _sit_out(self, seat: int) -> None:
+        self.seats.check_may_leave(seat)
+        if self.round is not None:
+            self.round.withdraw(seat)
+        self.seats.set_out(seat, True)
+        self.rounds.follow_seats()
+        self._tell("seat", seat, say("{name} sits out.", name=self._name(seat)))
+        if self.pending is not None and seat in self.pending.seats.values():
+            self.pending = None
+            self._tell("seat", seat, say("The showdown is called off."))
+        if self.round is not None:
+            self._follow(self.round)
+
+    def _come_back(self, seat: int) -> None:
+        self.seats.check(seat)
+        self.seats.set_out(seat, False)
+        self.rounds.follow_seats()
+        self._tell_of_joining(seat)
+
+    def _tell_of_joining(self, seat: int) -> None:
+        line = say_n(
+            "{name} joins the next deal, on {count} point.",
+            "{name} joins the next deal, on {count} points.",
+            self.rounds.scores[seat],
+            name=self._name(seat),
+        )
+        self._tell("seat", seat, line)
+
+    def _note_seat(self, entry: log.SeatNoted) -> None:
+        if entry.seat is None:
+            self._tell("seat", None, say("A phone with no seat is now the host."))
+            return
+        self.seats.check(entry.seat)
+        name = self._name(entry.seat)
+        lines = {
+            "taken": say("A phone takes {name}'s seat.", name=name),
+            "left": say("A phone gives up {name}'s seat.", name=name),
+            "moved": say("{name}'s seat moves to another phone.", name=name),
+            "host": say("{name} is now the host.", name=name),
+        }
+        self._tell("seat", entry.seat, lines[entry.change])
 
     def _pending(self) -> Pending:
         if self.pending is None:
-            raise GameError("No showdown is waiting.")
+            raise GameError(say("No showdown is waiting."))
         return self.pending
 
     def _side_against(self, seat: int) -> Side:
         for side, sitter in self._pending().seats.items():
             if sitter == seat:
                 return side.other
-        raise GameError("That player is not in this showdown.")
+        raise GameError(say("That player is not in this showdown."))
 
-    def _check_seats(self, *seats: int) -> None:
-        for seat in seats:
-            if not 0 <= seat < len(self.scores):
-                raise GameError(f"There is no seat {seat} at this table.")
-        if len(set(seats)) < len(seats):
-            raise GameError("A showdown needs two different players.")
+    def _credit(self, left: int, right: int) -> Credit:
+        self.seats.check(left, right)
+        seats = {Side.LEFT: left, Side.RIGHT: right}
+        return Credit(seats, self.seats.head_starts_ms(seats))
 
-    def _names(self) -> list[str]:
-        return [player.name for player in self.setup.players]
+    def _name(self, seat: int) -> str:
+        return self.seats.players[seat].name
 
-    def _tell_of(self, number: int, duel: Duel) -> None:
-        self._tell(number, "duel", duel.winner, duel_text(duel, self._names()))
+    def _line_of(self, duel: Duel) -> Message:
+        return duel_line(duel, self.seats.names)
 
-    def _tell(self, number: int, kind: str, seat: int | None, text: str) -> None:
-        self.lines.append(Line(number, kind, seat, text))
+    def _tell_of(self, duel: Duel) -> None:
+        self._tell("duel", duel.winner, self._line_of(duel))
+
+    def _tell(self, kind: str, seat: int | None, message: Message) -> None:
+        self.lines.append(Line(self._number, kind, seat, str(message), message))
+
+
+def _not_on_the_sheet() -> GameError:
+    return GameError(say("That entry is not on the score sheet. It may be undone already."))

@@ -1,26 +1,27 @@
 """The values that the table takes and gives."""
 
-import unicodedata
 from enum import StrEnum
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
+from engine.messages import Message, say
 from engine.rules import GameError, RoundView, Rules
-from engine.rules._errors import quoted
-from engine.rules._house import check_player_count
-from unit.protocol import MAX_HANDICAP_US, Report, Side
+from engine.rules.parts import check_player_count
+from engine.table._names import MAX_NAME_LENGTH as MAX_NAME_LENGTH
+from engine.table._names import tidy_name, twins
+from unit import MAX_HANDICAP_US, Report, Side
 
-MAX_NAME_LENGTH = 24
 MAX_HANDICAP_MS = MAX_HANDICAP_US // 1000
-# Emoji and several scripts need these two, though neither prints.
-_JOINERS = "\u200c\u200d"
+# How many duels, and lines of the log, a view holds.
+SHOWN = 50
+_MOVED_ON = say("The game has moved on. Look again.")
 
 
 class StaleError(GameError):
     """The request answers a state of the game that has passed, as a doubled tap does."""
 
-    def __init__(self, message: str = "The game has moved on. Look again.") -> None:
+    def __init__(self, message: str | Message = _MOVED_ON) -> None:
         super().__init__(message)
 
 
@@ -39,20 +40,30 @@ class Player(Struct, frozen=True):
     handicap_ms: int = 0
 
     def __post_init__(self) -> None:
-        name = unicodedata.normalize("NFC", " ".join(self.name.split()))
-        if not name.strip(_JOINERS + " "):
-            raise GameError("A name is blank. Type one for every player.")
-        if len(name) > MAX_NAME_LENGTH:
-            raise GameError(f"Shorten the name {quoted(name)} to {MAX_NAME_LENGTH} characters.")
-        # By category, since isprintable() also refuses emoji newer than this Python.
-        if any(unicodedata.category(c) in ("Cc", "Cf", "Cs") and c not in _JOINERS for c in name):
-            raise GameError(f"The name {quoted(name)} holds a character that cannot be shown.")
+        name = tidy_name(self.name)
         if not 0 <= self.handicap_ms <= MAX_HANDICAP_MS:
-            raise GameError(f"{name}'s handicap must be from 0 to {MAX_HANDICAP_MS} ms.")
+            raise GameError(
+                say(
+                    "{name}'s handicap must be from 0 to {most} ms.",
+                    name=name,
+                    most=MAX_HANDICAP_MS,
+                )
+            )
         force_setattr(self, "name", name)
 
 
+class Former(Struct, frozen=True):
+    """Who had a seat before it passed to or from a bot."""
+
+    seat: int
+    # The entry at which it passed.
+    until: int
+    player: Player
+
+
 class Setup(Struct, frozen=True, kw_only=True):
+    """How a match begins. Stored ones pass these checks too, so they must never grow stricter."""
+
     mode: Mode
     players: tuple[Player, ...]
     rules: Rules = Rules()
@@ -67,11 +78,15 @@ class Setup(Struct, frozen=True, kw_only=True):
         names = [player.name.casefold() for player in self.players]
         for player, name in zip(self.players, names, strict=True):
             if names.count(name) > 1:
-                raise GameError(f"Two players are called {player.name}. Add an initial to one.")
-            if player.bot and self.mode is Mode.REAL:
-                raise GameError("A bot cannot hold real cards. Let the table deal instead.")
+                raise twins(player.name)
+            check_can_hold_cards(player, self.mode)
         if self.dealer is not None and not 0 <= self.dealer < len(names):
             raise GameError(f"There is no seat {self.dealer} to deal from.")
+
+
+def check_can_hold_cards(player: Player, mode: Mode) -> None:
+    if player.bot and mode is Mode.REAL:
+        raise GameError(say("A bot cannot hold real cards. Let the table deal instead."))
 
 
 class RoundResult(Struct, frozen=True, kw_only=True):
@@ -80,6 +95,18 @@ class RoundResult(Struct, frozen=True, kw_only=True):
     points: int
     # What each seat added to its score.
     scores: tuple[int, ...]
+    # The seats that sat it out, or had not yet come.
+    absent: tuple[int, ...] = ()
+    # The entry that last corrected it.
+    amendment: int | None = None
+
+
+class MissedHeadStart(Struct, frozen=True):
+    """The head starts that a duel's two players were due, but did not get."""
+
+    ms: dict[Side, int]
+    # Who would have won with them. None for a dead heat.
+    winner: Side | None
 
 
 class Duel(Struct, frozen=True, kw_only=True):
@@ -97,6 +124,7 @@ class Duel(Struct, frozen=True, kw_only=True):
     cards: int | None = None
     # The entry that last credited or overruled it.
     amendment: int | None = None
+    missed_head_start: MissedHeadStart | None = None
 
 
 class Pending(Struct, frozen=True, kw_only=True):
@@ -114,7 +142,9 @@ class Line(Struct, frozen=True):
     revision: int
     kind: str
     seat: int | None
+    # In English.
     text: str
+    message: Message | None = None
 
 
 class TableView(Struct, frozen=True, kw_only=True):
@@ -142,6 +172,10 @@ class TableView(Struct, frozen=True, kw_only=True):
     last_entry: int | None
     round: RoundView | None
     log: tuple[Line, ...]
+    # The seats that are sitting out.
+    out: tuple[int, ...] = ()
+    # The target is reached, but the best score was shared, so another round is played.
+    plays_on: bool = False
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -159,3 +193,6 @@ class Summary(Struct, frozen=True, kw_only=True):
     winner: int | None
     abandoned: bool
     duels: tuple[Duel, ...] = ()
+    # None only as the first release stored it. The store then works it out from the log.
+    former: tuple[Former, ...] | None = None
+    out: tuple[int, ...] = ()

@@ -1,44 +1,56 @@
 """Saved matches. Whatever returns without an error is on the disk."""
 
+import asyncio
+import contextlib
+import functools
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, ParamSpec, Self, TypeVar
 
-import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
+from engine.messages import Message, message_of, say
 from engine.table import _database as database
-from engine.table._entries import Entry
-from engine.table._model import Duel, Setup, StaleError, StoreError, Summary
+from engine.table import _rows as rows
+from engine.table._entries import Entry, PlayerSet
+from engine.table._match import Match
+from engine.table._model import Duel, Former, Mode, Setup, StaleError, StoreError, Summary
+from engine.table._rows import Saved
+from engine.table._salvage import Salvage, read_salvage, salvage
+from engine.table._seats import Seats
 
+_Args = ParamSpec("_Args")
 _Result = TypeVar("_Result")
 _PAGE = 100
 _NEWEST = 2**63 - 1
-_entry: Callable[[bytes], Entry] = msgspec.json.Decoder(Entry).decode
-_duel = msgspec.json.Decoder(Duel).decode
-_summary = msgspec.json.Decoder(Summary).decode
-
-
-class Saved(Struct):
-    """All that is needed to play a match again."""
-
-    setup: Setup
-    seed: str
-    summary: Summary
-    entries: list[Entry]
 
 
 class Store:
-    """With no folder, matches last as long as the program. For use by one thread."""
+    """The matches in one folder. With no folder, they last as long as the program.
 
-    def __init__(self, state_dir: Path | None, *, read_only: bool = False) -> None:
+    Its methods wait for the disk, so code on an event loop uses them through `call`. A damaged
+    file is mended as soon as it is met, or with `read_only` is read as far as it can be. A `lazy`
+    store opens its file at first use, and not at once.
+    """
+
+    def __init__(
+        self, state_dir: Path | None, *, read_only: bool = False, lazy: bool = False
+    ) -> None:
         self.path = None if state_dir is None else state_dir / database.FILE_NAME
+        # In English.
         self.warnings: list[str] = []
+        # Held for each transaction, and by a table from its check of a change to its showing.
+        self.lock = threading.RLock()
+        self._messages: dict[str, Message] = {}
         self._read_only = read_only
         self._connection: sqlite3.Connection | None = None
-        self._run(lambda _: None)
+        self._inode: int | None = None
+        self._thread: ThreadPoolExecutor | None = None
+        if not lazy:
+            self._run(lambda _: None)
 
     def __enter__(self) -> Self:
         return self
@@ -47,31 +59,73 @@ class Store:
         self.close()
 
     def close(self) -> None:
-        if self._connection is not None:
-            self._connection.close()
-            self._connection = None
+        if self._thread is not None:
+            self._thread.shutdown()
+            self._thread = None
+        with self.lock:
+            self._disconnect()
+
+    async def call(
+        self, work: Callable[_Args, _Result], *args: _Args.args, **kwargs: _Args.kwargs
+    ) -> _Result:
+        """Do the work on the store's own thread, after all that was asked for before it."""
+        if self.path is None:
+            return work(*args, **kwargs)
+        self._thread = self._thread or ThreadPoolExecutor(1, "store")
+        job = functools.partial(work, *args, **kwargs)
+        return await asyncio.get_running_loop().run_in_executor(self._thread, job)
+
+    @property
+    def warning_messages(self) -> tuple[Message, ...]:
+        return tuple(self._messages.get(text) or Message(text) for text in self.warnings)
+
+    def warn(self, warning: Message) -> None:
+        self._messages[str(warning)] = warning
+        if str(warning) not in self.warnings:
+            self.warnings.append(str(warning))
+
+    def warn_of_losses(self) -> None:
+        """Tell again what the last damage cost, for as long as the damaged file is kept."""
+        found = self._run(read_salvage)
+        if self.path and found and found.kept_as and self.path.with_name(found.kept_as).exists():
+            self._tell(replace(found, scores={}))
+
+    async def look_for_damage(self) -> None:
+        """Read the whole file while play goes on, and mend it if it is damaged."""
+        if self.path is None:
+            return
+        stopped = threading.Event()
+        try:
+            inode = await asyncio.to_thread(_damaged_inode, self.path, stopped)
+        finally:
+            stopped.set()
+        if inode is not None:
+            try:
+                await self.call(self._run, lambda _: None, damaged=inode)
+            except StoreError as error:
+                self.warn(message_of(error))
+
+    def latest_restore(self) -> str | None:
+        """Changes whenever a backup takes the place of the saved matches."""
+        return self.get(rows.RESTORE_NOTE)
 
     def latest(self, origin: str) -> Summary | None:
-        query = "SELECT id, summary FROM matches WHERE origin = ? ORDER BY id DESC LIMIT 1"
+        query = "SELECT id, summary, setup FROM matches WHERE origin = ? ORDER BY id DESC LIMIT 1"
         return next(self._summaries(self._rows(query, origin)), None)
 
     def summaries(self, limit: int | None = None) -> Iterator[Summary]:
         """Newest first."""
-        query = "SELECT id, summary FROM matches WHERE id < ? ORDER BY id DESC LIMIT ?"
+        query = "SELECT id, summary, setup FROM matches WHERE id < ? ORDER BY id DESC LIMIT ?"
         before, wanted = _NEWEST, _NEWEST if limit is None else limit
-        while wanted > 0 and (rows := self._rows(query, before, min(wanted, _PAGE))):
-            yield from self._summaries(rows)
-            before, wanted = rows[-1][0], wanted - len(rows)
+        while wanted > 0 and (found := self._rows(query, before, min(wanted, _PAGE))):
+            yield from self._summaries(found)
+            before, wanted = found[-1][0], wanted - len(found)
 
     def get(self, key: str) -> str | None:
-        rows = self._rows("SELECT body FROM notes WHERE key = ?", key)
-        return bytes(rows[0][0]).decode(errors="replace") if rows else None
+        return self._run(lambda connection: rows.read_note(connection, key))
 
     def put(self, key: str, text: str | None) -> None:
-        if text is None:
-            self._rows("DELETE FROM notes WHERE key = ?", key)
-        else:
-            self._rows("REPLACE INTO notes VALUES (?, ?)", key, text)
+        self._run(lambda connection: rows.write_note(connection, key, text))
 
     def create(self, setup: Setup, seed: str, summary: Summary) -> Saved:
         """The summary's id is replaced by a new one."""
@@ -79,8 +133,10 @@ class Store:
         def insert(connection: sqlite3.Connection) -> Saved:
             connection.execute("BEGIN IMMEDIATE")
             (newest,) = connection.execute("SELECT max(id) FROM matches").fetchone()
-            saved = Saved(setup, seed, replace(summary, id=(newest or 0) + 1), [])
-            _insert(connection, saved)
+            match_id = max(newest or 0, (read_salvage(connection) or Salvage()).newest) + 1
+            restore = rows.read_note(connection, rows.RESTORE_NOTE)
+            saved = Saved(setup, seed, replace(summary, id=match_id), [], restore)
+            rows.write_match(connection, saved, {})
             return saved
 
         return self._run(insert)
@@ -92,17 +148,21 @@ class Store:
                 "SELECT setup, seed, summary FROM matches WHERE id = ?", (match_id,)
             ).fetchone()
             if row is None:
-                raise StoreError(f"Match {match_id} is not among the saved matches.")
+                raise StoreError(
+                    say("Match {match} is not among the saved matches.", match=match_id)
+                )
             bodies = connection.execute(
                 "SELECT body FROM entries WHERE match = ? ORDER BY number", (match_id,)
             )
-            setup = msgspec.json.decode(row[0], type=Setup)
-            return Saved(setup, row[1].decode(), _summary(row[2]), [_entry(b) for (b,) in bodies])
+            entries = [rows.decode_entry(body) for (body,) in bodies]
+            setup, summary = rows.decode_setup(row[0]), rows.decode_summary(row[2])
+            restore = rows.read_note(connection, rows.RESTORE_NOTE)
+            return Saved(setup, row[1].decode(), summary, entries, restore)
 
         try:
             return self._run(select)
-        except (msgspec.DecodeError, UnicodeError) as error:
-            raise unreadable(match_id, error) from None
+        except rows.UNDECODABLE as error:
+            raise rows.unreadable(match_id, error) from None
 
     def append(
         self,
@@ -112,113 +172,159 @@ class Store:
         duels_before: Mapping[int, Duel],
         duels: Mapping[int, Duel],
     ) -> None:
-        """Store one entry with its consequences, all or nothing, and then add it to `saved`."""
-        match_id, number = summary.id, len(saved.entries) + 1
+        """Store one entry with its consequences, all or nothing, and then add it to `saved`.
+
+        Duels that the entry leaves alone may be left out of both mappings.
+        """
+        match_id, count = summary.id, len(saved.entries)
 
         def insert(connection: sqlite3.Connection) -> None:
             connection.execute("BEGIN IMMEDIATE")
-            row = connection.execute(
-                "SELECT seed FROM matches WHERE id = ?", (match_id,)
+            seed, stored = connection.execute(
+                "SELECT (SELECT seed FROM matches WHERE id = :id), "
+                "(SELECT max(number) FROM entries WHERE match = :id)",
+                {"id": match_id},
             ).fetchone()
-            if row is None:
-                # The file was damaged and is kept aside. The match in play moves to the new one.
-                _insert(connection, saved)
-                _update_duels(connection, match_id, {}, duels_before)
-            elif row[0] != saved.seed.encode():
-                raise StoreError("The saved matches were replaced during play. Start a new match.")
-            _insert_entries(connection, match_id, number, [entry])
-            _update_duels(connection, match_id, duels_before, duels)
+            restored = rows.read_note(connection, rows.RESTORE_NOTE) not in (None, saved.restore)
+            if restored or seed not in (None, saved.seed.encode()):
+                raise StoreError(
+                    say("The saved matches were replaced during play. Start a new match.")
+                )
+            if seed is None or (stored or 0) < count:
+                # Damage took some of this match, and memory still has all of it.
+                whole = Match(saved.setup, saved.seed, saved.entries)
+                rows.write_match(connection, saved, whole.duels.standing)
+            rows.add_entries(connection, match_id, count + 1, [entry])
+            rows.update_duels(connection, match_id, duels_before, duels)
             if summary != saved.summary:
                 connection.execute(
-                    "UPDATE matches SET summary = ? WHERE id = ?", (_json(summary), match_id)
+                    "UPDATE matches SET summary = ? WHERE id = ?", (rows.as_json(summary), match_id)
                 )
 
         self._run(insert)
         saved.entries.append(entry)
         saved.summary = summary
 
-    def _summaries(self, rows: list[tuple[Any, ...]]) -> Iterator[Summary]:
-        for match_id, body in rows:
+    def _summaries(self, found: list[tuple[Any, ...]]) -> Iterator[Summary]:
+        for match_id, body, setup in found:
             query = "SELECT body FROM duels WHERE match = ? ORDER BY entry"
             try:
-                duels = tuple(_duel(duel) for (duel,) in self._rows(query, match_id))
-                yield replace(_summary(body), duels=duels)
-            except (msgspec.DecodeError, UnicodeError) as error:
-                self._warn(str(unreadable(match_id, error)))
+                duels = tuple(rows.decode_duel(duel) for (duel,) in self._rows(query, match_id))
+                summary = replace(rows.decode_summary(body), duels=duels)
+                if summary.former is None:
+                    summary = replace(summary, former=self._former(summary, setup))
+            except rows.UNDECODABLE as error:
+                self.warn(message_of(rows.unreadable(match_id, error)))
+            else:
+                yield summary
+
+    def _former(self, summary: Summary, stored_setup: bytes) -> tuple[Former, ...]:
+        """Who held the seats, where the summary does not say. The log is read only if need be."""
+        if summary.mode is Mode.REAL:
+            return ()
+        seats = Seats(rows.decode_setup(stored_setup).players)
+        players = summary.players
+        if seats.players == players and all(
+            duel.report and (side in duel.report.ghosts) == players[seat].bot
+            for duel in summary.duels
+            for side, seat in duel.seats.items()
+        ):
+            return ()
+        query = (
+            "SELECT number, body FROM entries WHERE match = ? AND body LIKE '%\"playerset\"%' "
+            "ORDER BY number"
+        )
+        for number, body in self._rows(query, summary.id):
+            if isinstance(entry := rows.decode_entry(body), PlayerSet):
+                seats.set(number, entry.seat, entry.player)
+        return seats.former
 
     def _rows(self, query: str, *values: object) -> list[tuple[Any, ...]]:
         return self._run(lambda connection: connection.execute(query, values).fetchall())
 
-    def _run(self, work: Callable[[sqlite3.Connection], _Result]) -> _Result:
-        """One transaction. If the file proves damaged, it is tried once more on a new one."""
-        try:
+    def _run(
+        self, work: Callable[[sqlite3.Connection], _Result], damaged: int | None = None
+    ) -> _Result:
+        """One transaction. If the file is or proves damaged, it is mended, and tried once more."""
+        with self.lock:
             try:
+                if damaged is None:
+                    try:
+                        return self._attempt(work)
+                    except sqlite3.DatabaseError as error:
+                        if not database.is_damage(error):
+                            raise
+                self._mend(damaged or self._inode)
                 return self._attempt(work)
-            except sqlite3.DatabaseError as error:
-                if self.path is None or self._read_only or not database.is_damage(error):
-                    raise
-            self.close()
-            aside = database.keep_aside(self.path)
-            self._warn(f"The saved matches were damaged. The file is kept as {aside}.")
-            return self._attempt(work)
-        except sqlite3.IntegrityError:
-            raise StaleError("This match has moved on in another window. Look again.") from None
-        except (sqlite3.Error, OSError) as error:
-            raise database.explained(error, self.path) from None
+            except sqlite3.IntegrityError:
+                raise StaleError(
+                    say("This match has moved on in another window. Look again.")
+                ) from None
+            except (sqlite3.Error, OSError) as error:
+                raise database.explained(error, self.path) from None
 
     def _attempt(self, work: Callable[[sqlite3.Connection], _Result]) -> _Result:
+        path = self.path
+        if path is None or self._read_only:
+            if self._connection is None:
+                self._connection = database.for_reading(path) if path else database.fresh()
+            with self._connection:
+                return work(self._connection)
+        if not path.exists():
+            with database.locked(path, alone=True):
+                if not path.exists():
+                    database.create(path)
+        with database.locked(path), self._current(path) as connection:
+            return work(connection)
+
+    def _current(self, path: Path) -> sqlite3.Connection:
+        """A connection to the file that has the name now, which another program may have mended."""
+        opened, self._inode = self._inode, database.inode(path)
+        if database.identity(path) != opened:
+            self._disconnect()
         if self._connection is None:
-            if self.path is None:
-                self._connection = database.in_memory()
-            elif self._read_only:
-                self._connection = database.for_reading(self.path)
-            else:
-                self._connection = database.for_writing(self.path)
-            self._connection.text_factory = bytes
-        with self._connection:
-            return work(self._connection)
+            self._connection = database.for_writing(path)
+            if opened not in (None, self._inode) and (found := read_salvage(self._connection)):
+                self._tell(found)
+        return self._connection
 
-    def _warn(self, warning: str) -> None:
-        if warning not in self.warnings:
-            self.warnings.append(warning)
+    def _mend(self, inode: int | None) -> None:
+        path = self.path
+        assert path is not None
+        self._disconnect()
+        if self._read_only:
+            # With no name, SQLite keeps the copy in a temporary file of its own.
+            self._connection = database.fresh("")
+            with self._connection:
+                self._tell(salvage(path, self._connection))
+            return
+        with database.locked(path, alone=True):
+            if database.inode(path) != inode:
+                return
+            aside = database.aside_name(path, "damaged")
+            with database.replacing(path, aside) as mended:
+                found = replace(salvage(path, mended), kept_as=aside.name)
+                rows.write_note(mended, rows.SALVAGE_NOTE, rows.as_json(found))
+        self._tell(found)
 
+    def _tell(self, found: Salvage) -> None:
+        assert self.path is not None
+        for message in found.told(self.path.parent):
+            self.warn(message)
 
-def unreadable(match_id: int, error: Exception) -> StoreError:
-    return StoreError(f"Saved match {match_id} is damaged and is left as it is ({error}).")
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
-
-
-def _insert(connection: sqlite3.Connection, saved: Saved) -> None:
-    summary = saved.summary
-    connection.execute(
-        "INSERT INTO matches VALUES (?, ?, ?, ?, ?)",
-        (summary.id, summary.origin, saved.seed, _json(saved.setup), _json(summary)),
-    )
-    _insert_entries(connection, summary.id, 1, saved.entries)
-
-
-def _insert_entries(
-    connection: sqlite3.Connection, match_id: int, first: int, entries: Sequence[Entry]
-) -> None:
-    connection.executemany(
-        "INSERT INTO entries VALUES (?, ?, ?)",
-        ((match_id, number, _json(entry)) for number, entry in enumerate(entries, first)),
-    )
+    def _disconnect(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
 
 
-def _update_duels(
-    connection: sqlite3.Connection,
-    match_id: int,
-    before: Mapping[int, Duel],
-    after: Mapping[int, Duel],
-) -> None:
-    for entry in before.keys() - after.keys():
-        connection.execute("DELETE FROM duels WHERE match = ? AND entry = ?", (match_id, entry))
-    for entry, duel in after.items():
-        if before.get(entry) is not duel:
-            connection.execute(
-                "REPLACE INTO duels VALUES (?, ?, ?)", (match_id, entry, _json(duel))
-            )
+def _damaged_inode(path: Path, stopped: threading.Event) -> int | None:
+    inode = None
+    try:
+        inode = database.inode(path)
+        with contextlib.closing(database.for_reading(path)) as connection:
+            connection.set_progress_handler(stopped.is_set, 1000)
+            sound = connection.execute("PRAGMA quick_check(1)").fetchall() == [(b"ok",)]
+    except (sqlite3.Error, OSError, StoreError) as error:
+        sound = not database.is_damage(error)
+    return None if sound else inode

@@ -1,33 +1,67 @@
 """Takes requests from any seat. Each is checked, then saved, and only then shown to anyone."""
 
+import asyncio
+import contextlib
 import random
 import secrets
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import Self
+from typing import NamedTuple, ParamSpec, Self, TypeVar
+
+from msgspec.structs import replace
 
 from engine.bots import reaction_us
-from engine.rules import CallUno, Catch, GameError, Move
+from engine.messages import say
+from engine.rules import CallUno, Catch, GameError, Move, RoundView
 from engine.table import _entries as log
-from engine.table._match import SHOWN, Match
-from engine.table._model import Mode, Player, Setup, StaleError, Summary, TableView
-from engine.table._store import Saved, Store, unreadable
-from unit.protocol import DuelRequest, Report, Side, new_duel_id
+from engine.table._match import Match
+from engine.table._model import (
+    SHOWN,
+    Duel,
+    Mode,
+    Player,
+    Setup,
+    StaleError,
+    TableView,
+    check_can_hold_cards,
+)
+from engine.table._names import check_new_name
+from engine.table._rows import Saved, unreadable
+from engine.table._store import Store
+from unit import DuelRequest, Outcome, Report, Side, new_duel_id
+
+_Args = ParamSpec("_Args")
+_Result = TypeVar("_Result")
+_Subscriber = tuple[Callable[[], None], asyncio.AbstractEventLoop | None]
+
+
+class _Shown(NamedTuple):
+    """The match as last saved. It is replaced whole, so any thread may read it at any time."""
+
+    view: TableView
+    hands: tuple[RoundView, ...]
+    duels: tuple[Duel, ...]
+    request: DuelRequest | None
 
 
 class Table:
-    """`revision` is that of the view which a request answers. A refusal changes nothing."""
+    """One saved match, open for play.
+
+    `revision` is that of the view which a request answers. A refusal changes nothing. Every
+    change waits for the disk, so code on an event loop makes it through `call`.
+    """
 
     def __init__(self, store: Store, saved: Saved) -> None:
-        self._store = store
-        self._subscribers: list[Callable[[], None]] = []
+        self.store = store
+        self.origin = saved.setup.origin
+        self._subscribers: list[_Subscriber] = []
         self._restore(saved)
 
     @classmethod
     def start(cls, store: Store, setup: Setup, seed: int | str | None = None) -> Self:
+        check_names(setup)
         seed = secrets.token_hex(16) if seed is None else str(seed)
-        summary = _summarize(Match(setup, seed), 0, time.time())
-        return cls(store, store.create(setup, seed, summary))
+        return cls(store, store.create(setup, seed, Match(setup, seed).summary(0, time.time())))
 
     @classmethod
     def resume(cls, store: Store, match_id: int) -> Self:
@@ -39,41 +73,41 @@ class Table:
 
     @property
     def revision(self) -> int:
-        return self._match.revision
+        return self._shown.view.revision
+
+    @property
+    def over(self) -> bool:
+        view = self._shown.view
+        return view.winner is not None or view.abandoned
+
+    @property
+    def asked(self) -> DuelRequest | None:
+        """What `duel_request` gives, if it has stored the attempt's id already."""
+        return self._shown.request
 
     def view(self, seat: int | None, duels: int = SHOWN) -> TableView:
-        match = self._match
-        began = self._saved.setup.players
-        return TableView(
-            id=self.id,
-            revision=match.revision,
-            mode=match.setup.mode,
-            rules=match.setup.rules,
-            players=match.setup.players,
-            stand_ins=tuple(
-                each
-                for each, now in enumerate(match.setup.players)
-                if now.bot and not began[each].bot
-            ),
-            launcher=match.setup.launcher,
-            scores=match.scores,
-            dealer=match.dealer,
-            round_number=match.round_number,
-            rounds=tuple(match.rounds.values()),
-            duels=tuple(match.duels.standing.values())[-duels:],
-            older_duels=max(0, len(match.duels.standing) - duels),
-            showdown=match.pending,
-            winner=match.winner,
-            abandoned=match.abandoned,
-            last_entry=match.last_entry,
-            round=match.round.view(seat) if match.round else None,
-            log=tuple(match.lines),
-        )
+        shown = self._shown
+        view = shown.view
+        if seat is not None and shown.hands:
+            if not 0 <= seat < len(shown.hands):
+                raise GameError(say("There is no seat {seat} at this table.", seat=seat))
+            view = replace(view, round=shown.hands[seat])
+        if duels != SHOWN:
+            older = max(0, len(shown.duels) - duels)
+            view = replace(view, duels=shown.duels[-duels:], older_duels=older)
+        return view
 
     def subscribe(self, callback: Callable[[], None]) -> Callable[[], None]:
-        """Call back after each change, until the returned function is called."""
-        self._subscribers.append(callback)
-        return lambda: self._subscribers.remove(callback)
+        """Call back on this event loop after each change, until the result is called."""
+        subscriber = (callback, _running_loop())
+        self._subscribers.append(subscriber)
+        return lambda: self._subscribers.remove(subscriber)
+
+    async def call(
+        self, change: Callable[_Args, _Result], *args: _Args.args, **kwargs: _Args.kwargs
+    ) -> _Result:
+        """Make a change on the store's thread: `await table.call(table.deal, revision)`."""
+        return await self.store.call(change, *args, **kwargs)
 
     def move(self, revision: int, move: Move) -> None:
         # A call races the other players by nature, so the rules alone say whether it is in time.
@@ -83,19 +117,46 @@ class Table:
     def deal(self, revision: int) -> None:
         self._enter(log.Dealt(), revision)
 
-    def settle(self, revision: int, winner: int) -> None:
-        self._enter(log.Settled(winner), revision)
+    def settle(self, revision: int, winner: int, stands_for: str | None = None) -> None:
+        self._enter(log.Settled(winner, stands_for), revision)
 
     def set_player(self, seat: int, player: Player) -> None:
-        self._enter(log.PlayerSet(seat, player))
+        with self.store.lock:
+            seats = self._match.seats
+            seats.check(seat)
+            check_can_hold_cards(player, self._match.setup.mode)
+            if player.name != seats.names[seat]:
+                check_new_name(player.name, seats.names[:seat] + seats.names[seat + 1 :])
+            self._enter(log.PlayerSet(seat, player))
+
+    def add_player(self, player: Player) -> None:
+        """Seat a late comer after the last seat."""
+        with self.store.lock:
+            check_can_hold_cards(player, self._match.setup.mode)
+            check_new_name(player.name, self._match.seats.names)
+            self._enter(log.PlayerAdded(player))
+
+    def sit_out(self, seat: int, out: bool = True) -> None:
+        """Does nothing if that is so already."""
+        with self.store.lock:
+            self._match.seats.check(seat)
+            if out != (seat in self._match.seats.out):
+                self._enter(log.SatOut(seat) if out else log.CameBack(seat))
+
+    def note_seat(self, seat: int | None, change: log.SeatChange) -> None:
+        """Tell the table that a seat, or the host's part, has changed phones."""
+        with self.store.lock:
+            if not self._match.abandoned:
+                self._enter(log.SeatNoted(seat, change))
 
     def set_launcher(self, on: bool) -> None:
         self._enter(log.LauncherSet(on))
 
     def abandon(self) -> None:
         """Does nothing to a match that is over."""
-        if not self._over:
-            self._enter(log.Abandoned())
+        with self.store.lock:
+            if not self.over:
+                self._enter(log.Abandoned())
 
     def arm(self, revision: int, left: int, right: int) -> None:
         self._enter(log.Armed(left, right), revision)
@@ -103,11 +164,14 @@ class Table:
     def disarm(self, revision: int) -> None:
         self._enter(log.Disarmed(), revision)
 
-    def enter_duel(self, revision: int, winner: int, loser: int) -> None:
-        self._enter(log.Entered(winner, loser), revision)
+    def enter_duel(
+        self, revision: int, winner: int, loser: int, stands_for: str | None = None
+    ) -> None:
+        """`stands_for` is the id of the unit's duel, if it began this one and then went down."""
+        self._enter(log.Entered(winner, loser, stands_for), revision)
 
     def credit(self, revision: int, duel: int, left: int, right: int) -> None:
-        self._enter(log.Credited(duel, left, right), revision)
+        self._enter(log.Credited(duel, left, right, rematch_follows=True), revision)
 
     def overrule(self, revision: int, duel: int, cards: Mapping[Side, int]) -> None:
         """Whoever has more of the thrown cards on their side loses."""
@@ -115,77 +179,83 @@ class Table:
         if min(left, right) < 0:
             raise GameError("A count of cards cannot be below 0.")
         if left == right:
-            raise GameError("Equal counts settle nothing. Fight the duel again.")
+            raise GameError(say("Equal counts settle nothing. Fight the duel again."))
         self._enter(log.Overruled(duel, Side.LEFT if left > right else Side.RIGHT), revision)
 
     def score_round(self, revision: int, winner: int, points: int | Sequence[int]) -> None:
         """`points` is the total, or what is left in each seat's hand."""
-        entry = log.Scored(winner, points if isinstance(points, int) else tuple(points))
-        self._enter(entry, revision)
+        self._enter(log.Scored(winner, _points(points)), revision)
+
+    def correct_round(
+        self, revision: int, entry: int, winner: int, points: int | Sequence[int]
+    ) -> None:
+        """Score an earlier round anew. It keeps its place."""
+        with self.store.lock:
+            result = self._match.rounds.standing.get(entry)
+            if result is not None and (result.amendment or 0) > revision:
+                raise StaleError
+            self._enter(log.Corrected(entry, winner, _points(points)), revision)
 
     def set_dealer(self, seat: int) -> None:
         self._enter(log.DealerSet(seat))
 
     def undo(self, revision: int, entry: int) -> None:
-        self._enter(log.Undone(entry), revision)
+        self._enter(log.Undone(entry, rematch_follows=True), revision)
 
     def duel_request(self) -> DuelRequest | None:
         """What to ask the unit for now. The same, also after a restart, until it is answered."""
-        if self._match.pending and self._match.pending.duel_id is None:
-            self._enter(log.Asked(new_duel_id()))
-        pending, setup = self._match.pending, self._match.setup
-        if pending is None or pending.duel_id is None:
-            return None
-        chance = random.Random(f"{self._saved.seed}/duel/{len(self._match.duels.standing)}")
-        players = {side: setup.players[seat] for side, seat in pending.seats.items()}
-        ghosts = {side: reaction_us(chance) for side, player in players.items() if player.bot}
-        return DuelRequest(
-            id=pending.duel_id,
-            start=len(ghosts) == len(players),
-            ghost_us=ghosts,
-            handicap_us={
-                side: player.handicap_ms * 1000
-                for side, player in players.items()
-                if player.handicap_ms and not player.bot
-            },
-            launch=setup.launcher,
-        )
+        with self.store.lock:
+            if self._match.pending and self._match.pending.duel_id is None:
+                self._enter(log.Asked(new_duel_id()))
+            return self.asked
 
     def record(self, report: Report) -> None:
         """Take the unit's report, unless it comes twice or after the table's own settlement."""
-        match = self._match
-        asked_for = match.pending is not None and match.pending.duel_id == report.id
-        free = report.free and match.setup.mode is Mode.REAL and not self._over
-        if (asked_for or free) and not self.has_recorded(report.id):
-            self._enter(log.Fought(report))
+        with self.store.lock:
+            match, asked = self._match, self.asked
+            if self.has_recorded(report.id):
+                self.take_flags(report)
+            elif asked is not None and asked.id == report.id:
+                # Called off because a bot took or left a paddle, it was no attempt at all.
+                recast = report.outcome is Outcome.VOID and {*report.ghosts} != {*asked.ghost_us}
+                self._enter(log.Asked(new_duel_id()) if recast else log.Fought(report))
+            elif report.free and match.setup.mode is Mode.REAL and not match.over:
+                self._enter(log.Fought(report, taken_up=asked is not None))
+
+    def take_flags(self, report: Report) -> None:
+        """Add any flags that the unit has put on a recorded duel since."""
+        with self.store.lock:
+            duel = self._match.duels.reported(report.id)
+            if duel is None or duel.report is None or self._match.abandoned:
+                return
+            if flags := tuple(flag for flag in report.flags if flag not in duel.report.flags):
+                self._enter(log.Flagged(duel.entry, flags))
 
     def has_recorded(self, duel_id: str) -> bool:
-        return duel_id in self._match.duels.ids
+        with self.store.lock:
+            return self._match.duels.knows(duel_id)
 
     def chance(self) -> random.Random:
         """Dice for the bots, which fall the same way whenever this point of the match is met."""
         return random.Random(f"{self._saved.seed}/bots/{self.revision}")
 
-    @property
-    def _over(self) -> bool:
-        return self._match.winner is not None or self._match.abandoned
-
     def _enter(self, entry: log.Entry, revision: int | None = None) -> None:
-        match, saved = self._match, self._saved
-        if revision is not None and not match.current_since <= revision <= match.revision:
-            raise StaleError
-        duels_before = dict(match.duels.standing)
-        match.apply(entry)
-        summary = _summarize(match, self.id, saved.summary.started_at)
-        try:
-            self._store.append(saved, entry, summary, duels_before, match.duels.standing)
-        except BaseException as error:
-            self._restore(saved)
-            if isinstance(error, StaleError):
-                self._restore(self._store.load(self.id))
-                self._notify()
-            raise
-        self._notify()
+        with self.store.lock:
+            match, saved = self._match, self._saved
+            if revision is not None and not match.current_since <= revision <= match.revision:
+                raise StaleError
+            match.apply(entry)
+            summary = match.summary(self.id, saved.summary.started_at)
+            try:
+                self.store.append(saved, entry, summary, *match.duels.changes())
+            except BaseException as error:
+                self._restore(saved)
+                if isinstance(error, StaleError):
+                    self._restore(self.store.load(self.id))
+                    self._notify()
+                raise
+            self._show(match, None if any(match.duels.changes()) else self._shown.duels)
+            self._notify()
 
     def _restore(self, saved: Saved) -> None:
         try:
@@ -193,23 +263,76 @@ class Table:
         except GameError as error:
             raise unreadable(saved.summary.id, error) from None
         self._saved = saved
+        self._show(self._match, None)
+
+    def _show(self, match: Match, same_duels: tuple[Duel, ...] | None) -> None:
+        duels = tuple(match.duels.standing.values()) if same_duels is None else same_duels
+        match.duels.forget_changes()
+        seats, rounds, game = match.seats, match.rounds, match.round
+        view = TableView(
+            id=self.id,
+            revision=match.revision,
+            mode=match.setup.mode,
+            rules=match.setup.rules,
+            players=seats.players,
+            stand_ins=seats.stand_ins,
+            launcher=match.launcher,
+            scores=rounds.scores,
+            dealer=match.dealer,
+            round_number=match.round_number,
+            rounds=tuple(rounds.standing.values()),
+            duels=duels[-SHOWN:],
+            older_duels=max(0, len(duels) - SHOWN),
+            showdown=match.pending,
+            winner=rounds.winner,
+            abandoned=match.abandoned,
+            last_entry=match.last_entry,
+            round=game.view(None) if game else None,
+            log=tuple(match.lines),
+            out=seats.out,
+            plays_on=rounds.plays_on,
+        )
+        hands = tuple(map(game.view, range(len(seats.players)))) if game else ()
+        self._shown = _Shown(view, hands, duels, self._request(match))
+
+    def _request(self, match: Match) -> DuelRequest | None:
+        pending, seats = match.pending, match.seats
+        if pending is None or pending.duel_id is None:
+            return None
+        chance = random.Random(f"{self._saved.seed}/duel/{len(match.duels.standing)}")
+        bots = [side for side, seat in pending.seats.items() if seats.players[seat].bot]
+        head_starts_ms = seats.head_starts_ms(pending.seats)
+        return DuelRequest(
+            id=pending.duel_id,
+            start=len(bots) == len(Side),
+            ghost_us={side: reaction_us(chance) for side in bots},
+            handicap_us={side: ms * 1000 for side, ms in head_starts_ms.items()},
+            launch=match.launcher,
+        )
 
     def _notify(self) -> None:
-        for callback in list(self._subscribers):
-            callback()
+        here = _running_loop()
+        for callback, loop in list(self._subscribers):
+            if loop is None or loop is here:
+                callback()
+            else:
+                # Its loop may have closed while the change was being saved.
+                with contextlib.suppress(RuntimeError):
+                    loop.call_soon_threadsafe(callback)
 
 
-def _summarize(match: Match, match_id: int, started_at: float) -> Summary:
-    setup = match.setup
-    return Summary(
-        id=match_id,
-        started_at=started_at,
-        mode=setup.mode,
-        origin=setup.origin,
-        players=setup.players,
-        rules=setup.rules,
-        scores=match.scores,
-        rounds=len(match.rounds),
-        winner=match.winner,
-        abandoned=match.abandoned,
-    )
+def check_names(setup: Setup) -> None:
+    names = [player.name for player in setup.players]
+    for seat, name in enumerate(names):
+        check_new_name(name, names[:seat])
+
+
+def _points(points: int | Sequence[int]) -> int | tuple[int, ...]:
+    return points if isinstance(points, int) else tuple(points)
+
+
+def _running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from engine.table import StaleError, Store, StoreError, Table
 from engine.terminal._launch import open_store
@@ -46,9 +47,9 @@ def test_matches_saved_in_format_1_still_open(tmp_path):
         with_cards, dealt_by_engine = (Table.resume(store, s.id).view(0) for s in summaries)
 
     assert store.warnings == []
-    assert [(s.scores, s.duels) for s in summaries] == [
-        (view.scores, view.duels) for view in (with_cards, dealt_by_engine)
-    ]
+    for summary, view in zip(summaries, (with_cards, dealt_by_engine), strict=True):
+        assert summary.scores == view.scores
+        assert summary.duels == tuple(replace(d, missed_head_start=None) for d in view.duels)
     assert (with_cards.scores, with_cards.abandoned) == ((0, 75, 30), True)
     assert (dealt_by_engine.scores, dealt_by_engine.round_number) == ((194, 0), 2)
     assert " ".join(map(str, dealt_by_engine.round.hand)) == "R3 Y4 Y7 Y+2 G2 G7*2 Gskip Brev W"

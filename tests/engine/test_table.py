@@ -168,7 +168,7 @@ def test_a_view_holds_neither_the_seed_nor_a_hidden_card(store):
     while not table.view(None).rounds:
         view = table.view(0)
         assert b"SECRET" not in msgspec.json.encode(view)
-        assert msgspec.json.encode(view).count(b'"face"') == (
+        assert msgspec.json.encode(view).count(b'"symbol"') == (
             len(view.round.hand) + len(view.round.playable) + bool(view.round.drawn) + 1
         )
         assert table.view(None).round.hand == ()

@@ -96,6 +96,8 @@ async def test_all_that_one_phone_receives_in_a_round_holds_no_hidden_card(
         match = message["match"]
         hand, top = may_see[match["revision"]]
         del match["rules"]["symbols"]  # Which cards the deck has is no secret.
+        if match["round"]["phase"] == "over":
+            del match["round"]["hands_left"]
         named = {text for text in texts_in(message) if CARD.fullmatch(text)}
         assert top in named
         assert named <= {top, *(hand if message["you"]["seat"] == 1 else ())}

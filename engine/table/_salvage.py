@@ -1,0 +1,253 @@
+"""Copies every readable match out of a database, damaged or not, and says what was lost."""
+
+import contextlib
+import sqlite3
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from engine.messages import Message, say
+from engine.rules import GameError
+from engine.table import _database as database
+from engine.table import _pages as pages
+from engine.table import _rows as rows
+from engine.table._match import Match
+from engine.table._model import Summary
+
+_IDS_NAMED = 12
+# Stands where a log breaks off. It cannot be decoded, so the match never resumes from a part.
+_BREAK = '{"is":"lost"}'
+_TEXT = "CAST(? AS TEXT)"
+
+
+class Salvage(Struct, frozen=True, kw_only=True):
+    """What came of it. It is stored as a note."""
+
+    saved: int = 0
+    # Matches of which nothing could be saved, and those that lost some moves or duels.
+    lost: tuple[int, ...] = ()
+    cut: tuple[int, ...] = ()
+    # The last scores of a match in play that had to go back to an earlier point.
+    scores: dict[str, int] = {}
+    # No new match may take the id of a lost one, which another program may still be playing.
+    newest: int = 0
+    # The damaged file's name, once it is set aside.
+    kept_as: str | None = None
+    was_empty: bool = False
+
+    def told(self, folder: Path) -> list[Message]:
+        if self.kept_as is None:
+            first = say("The saved matches are damaged. The next game mends them.")
+        elif self.was_empty:
+            first = say(
+                "The file of saved matches was empty, as a power cut or a failing card leaves it. "
+                "If you have a backup, restore it."
+            )
+        else:
+            file = str(folder / self.kept_as)
+            first = say("The saved matches were damaged. The file is kept as {file}.", file=file)
+        if self.was_empty and not self.newest:
+            return [first]
+        told = [
+            say(
+                "{damage} Matches saved: {saved}. Lost: {lost}. Partly lost: {cut}.",
+                damage=first,
+                saved=self.saved,
+                lost=_listed(self.lost),
+                cut=_listed(self.cut),
+            )
+            if self.newest
+            else say("{damage} No match could be found in it.", damage=first)
+        ]
+        if self.scores:
+            scores = tuple(f"{name} {score}" for name, score in self.scores.items())
+            told.append(
+                say("The match in play has lost rounds. It stood at {scores}.", scores=scores)
+            )
+        return told
+
+
+class _Head(NamedTuple):
+    """A row of `matches`."""
+
+    id: int
+    origin: bytes
+    seed: bytes
+    setup: bytes
+    summary: bytes
+
+
+def read_salvage(connection: sqlite3.Connection) -> Salvage | None:
+    try:
+        return msgspec.json.decode(
+            rows.read_note(connection, rows.SALVAGE_NOTE) or "", type=Salvage
+        )
+    except msgspec.DecodeError:
+        return None
+
+
+def salvage(path: Path, target: sqlite3.Connection) -> Salvage:
+    """Fill the empty `target`. The file itself is only read, and all at one moment."""
+    try:
+        source = database.for_reading(path)
+    except sqlite3.DatabaseError as error:
+        if not database.is_damage(error):
+            raise
+        source = database.connect(":memory:")
+    with contextlib.closing(source):
+        source.execute("PRAGMA trusted_schema = OFF")
+        source.execute("BEGIN")
+        return _Salvager(path, source, target).run()
+
+
+class _Salvager:
+    """Asks SQLite for each match first, and searches the pages only for what it cannot give."""
+
+    def __init__(self, path: Path, source: sqlite3.Connection, target: sqlite3.Connection) -> None:
+        self._path = path
+        self._source = source
+        self._target = target
+        # For each table, the matches whose rows SQLite could not give.
+        self._unread: dict[str, set[int]] = {"entries": set(), "duels": set()}
+
+    def run(self) -> Salvage:
+        heads = self._heads()
+        for head in heads.values():
+            self._copy(head)
+        hurt = self._unread["entries"] | self._unread["duels"]
+        newest = max(self._newest(heads), self._search_pages() if hurt or not heads else 0)
+        in_play = {head.origin: head.id for head in heads.values()}.values()
+        cut: list[int] = []
+        scores: dict[str, int] = {}
+        for match_id in sorted(hurt):
+            whole, lost_scores = self._rebuild(heads[match_id], match_id in in_play)
+            cut += [] if whole else [match_id]
+            scores = lost_scores or scores
+        for note in self._ask("SELECT key, body FROM notes") or ():
+            self._target.execute(f"REPLACE INTO notes VALUES ({_TEXT}, {_TEXT})", note)
+        before = read_salvage(self._target) or Salvage()
+        lost = set(range(1, newest + 1)) - heads.keys() - {*before.lost}
+        return Salvage(
+            saved=len(heads),
+            lost=tuple(sorted(lost)),
+            cut=tuple(cut),
+            scores=scores,
+            newest=max(newest, before.newest),
+            was_empty=self._path.exists() and not self._path.stat().st_size,
+        )
+
+    def _ask(self, query: str, *values: object) -> list[Any] | None:
+        try:
+            return self._source.execute(query, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            # SQLITE_ERROR: the schema is gone, so there is no such table.
+            if database.is_damage(error) or error.sqlite_errorcode == sqlite3.SQLITE_ERROR:
+                return None
+            raise
+
+    def _heads(self) -> dict[int, _Head]:
+        found = self._ask("SELECT * FROM matches")
+        if found is None:
+            found = []
+            # A page that is no longer in use may hold an older copy, so SQLite's comes first.
+            for row in pages.table_rows(self._path):
+                if len(row) == 1 + len(_Head._fields):
+                    asked = self._ask("SELECT * FROM matches WHERE id = ?", row[0])
+                    found += asked or [(row[0], *row[2:])]
+        heads = {}
+        for row in found:
+            with contextlib.suppress(*rows.UNDECODABLE):
+                head = _Head(*row)
+                rows.decode_setup(head.setup)
+                if rows.decode_summary(head.summary).id == head.id:
+                    heads[head.id] = head
+        return dict(sorted(heads.items()))
+
+    def _newest(self, heads: Collection[int]) -> int:
+        queries = (
+            "SELECT max(id) FROM matches NOT INDEXED",
+            "SELECT max(+id) FROM matches INDEXED BY matches_by_origin",
+            "SELECT max(match) FROM entries",
+        )
+        found = [row[0] for query in queries for row in self._ask(query) or ()]
+        return max([0, *heads, *filter(_is_id, found)])
+
+    def _copy(self, head: _Head) -> None:
+        self._target.execute(f"INSERT INTO matches VALUES (?{f', {_TEXT}' * 4})", head)
+        for table, unread in self._unread.items():
+            found = self._ask(f"SELECT * FROM {table} WHERE match = ?", head.id)
+            torn = found is None or not all(_is_json(row[2]) for row in found)
+            if table == "entries" and found and found[-1][1] != len(found):
+                torn = True
+            if torn:
+                unread.add(head.id)
+            else:
+                self._keep(table, found or [])
+
+    def _keep(self, table: str, found: list[Any]) -> None:
+        self._target.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?, {_TEXT})", found)
+
+    def _search_pages(self) -> int:
+        """Keep the unread matches' rows. Returns the newest match that any row names."""
+        newest = 0
+        for row in pages.keyed_rows(self._path) if self._path.exists() else ():
+            match row:
+                case (int(match_id), int(), bytes(body)) if _is_json(body):
+                    table = "entries" if body.startswith(b'{"is"') else "duels"
+                    if match_id in self._unread[table]:
+                        self._keep(table, [row])
+                    newest = max(newest, match_id if _is_id(match_id) else 0)
+        return newest
+
+    def _rebuild(self, head: _Head, in_play: bool) -> tuple[bool, dict[str, int]]:
+        """Whether the match is whole, and its last scores if it has had to go back."""
+        last = rows.decode_summary(head.summary)
+        saved = rows.Saved(
+            rows.decode_setup(head.setup), head.seed.decode(errors="replace"), last, []
+        )
+        match = Match(saved.setup, saved.seed)
+        query = "SELECT number, body FROM entries WHERE match = ? ORDER BY number"
+        found = self._target.execute(query, (head.id,)).fetchall()
+        with contextlib.suppress(GameError, *rows.UNDECODABLE):
+            for number, body in found:
+                if number != match.revision + 1:
+                    break
+                entry = rows.decode_entry(body)
+                match.apply(entry)
+                saved.entries.append(entry)
+        saved.summary = match.summary(head.id, last.started_at)
+        adds_up = len(saved.entries) == len(found) and _standing(saved.summary) == _standing(last)
+        unfinished = last.winner is None and not last.abandoned
+        if not (adds_up or (in_play and unfinished)):
+            # Its scores and duels still stand in the records.
+            query = "REPLACE INTO entries VALUES (?, ?, ?)"
+            self._target.execute(query, (head.id, match.revision + 1, _BREAK))
+            return False, {}
+        rows.write_match(self._target, saved, match.duels.standing)
+        if saved.summary.scores != last.scores:
+            return False, {each.name: last.scores[seat] for seat, each in enumerate(last.players)}
+        # Nothing shows where an unfinished match's log should end.
+        return adds_up and not (unfinished and head.id in self._unread["entries"]), {}
+
+
+def _standing(summary: Summary) -> object:
+    return summary.scores, summary.rounds, summary.winner, summary.abandoned
+
+
+def _is_id(value: object) -> bool:
+    """Noise can pass for a number. No family plays a million matches."""
+    return isinstance(value, int) and 0 < value < 1_000_000
+
+
+def _is_json(body: object) -> bool:
+    return isinstance(body, bytes) and body.startswith(b"{") and body.endswith(b"}")
+
+
+def _listed(ids: tuple[int, ...]) -> Message | tuple[str, ...]:
+    named = tuple(f"#{each}" for each in ids[:_IDS_NAMED])
+    if len(ids) > _IDS_NAMED:
+        return say("{some} and {more} more", some=named, more=len(ids) - _IDS_NAMED)
+    return named or say("none")
