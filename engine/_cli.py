@@ -13,7 +13,7 @@ from engine.lists import list_items
 from engine.options import json_option, socket_option, state_dir_option
 from engine.paths import default_state_dir
 from engine.rules import Card, GameError, parse_card, points
-from engine.rules._house import MAX_PLAYERS, MIN_PLAYERS
+from engine.rules.parts import MAX_PLAYERS, MIN_PLAYERS
 from unit import UnitError
 from unit.support.files import read_text
 from unit.support.lazy import LazyGroup

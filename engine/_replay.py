@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from engine.rules import (
+    HOUSE_RULES,
     Card,
     GameError,
     Round,
@@ -19,9 +20,7 @@ from engine.rules import (
     parse_move,
     parse_symbols,
 )
-from engine.rules._errors import quoted
-from engine.rules._house import HOUSE_RULES
-from engine.rules._moves import parse_color
+from engine.rules.parts import parse_color, quoted
 
 MAX_REPLAY_BYTES = 1024 * 1024
 # A position need not be one deck, but is no larger than this many cards.

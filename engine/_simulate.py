@@ -42,8 +42,7 @@ def simulate_rules(rules: Rules, players: int, matches: int, seed: int) -> Total
 
 def simulate_unit(rules: Rules, players: int, matches: int, seed: int) -> Totals:
     """A real table, with each showdown fought on the unit's own logic in virtual time."""
-    from engine.table import Mode, Pace, Player, Setup, Store, Table
-    from engine.table._runner import next_bot_step
+    from engine.table import Mode, Pace, Player, Setup, Store, Table, next_bot_step
     from unit import Outcome
     from unit.mock import VirtualUnit
 

@@ -21,7 +21,14 @@ from engine.present._language import (
     language_names,
     terminal_language,
 )
-from engine.present._unit import caption, under_way, unit_notice, unit_trouble, unit_warnings
+from engine.present._unit import (
+    caption,
+    launcher_line,
+    under_way,
+    unit_notice,
+    unit_trouble,
+    unit_warnings,
+)
 
 __all__ = [
     "ENGLISH",
@@ -37,6 +44,7 @@ __all__ = [
     "duel_story",
     "event_line",
     "language_names",
+    "launcher_line",
     "milliseconds",
     "report_story",
     "rules_in_force",

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from engine.messages import Message, say
 from engine.present._unit import flag_remark, undecided, void_reason
@@ -13,6 +14,15 @@ from unit import Outcome, Report, Side
 _CLOSE_US = 2000
 _SIDES = {Side.LEFT: say("Left"), Side.RIGHT: say("Right")}
 _Names = dict[Side, str | Message]
+
+
+class Missed(Protocol):
+    """The head starts that two players were due, and who would have won with them."""
+
+    @property
+    def ms(self) -> Mapping[Side, int]: ...
+    @property
+    def winner(self) -> Side | None: ...
 
 
 class Fought(Protocol):
@@ -26,6 +36,8 @@ class Fought(Protocol):
     def losing_side(self) -> Side | None: ...
     @property
     def by_hand(self) -> bool: ...
+    @property
+    def missed_head_start(self) -> Missed | None: ...
 
 
 class DuelStory(Struct, frozen=True):
@@ -40,17 +52,45 @@ class DuelStory(Struct, frozen=True):
 
 
 def duel_story(duel: Fought, names: Sequence[str]) -> DuelStory:
-    return _story(duel.report, duel.losing_side, duel.by_hand, _names(duel, names))
+    story = _story(duel.report, duel.losing_side, duel.by_hand, _names(duel, names))
+    return replace(story, remarks=(*story.remarks, *_missed_head_start(duel, story.names)))
 
 
 def report_story(report: Report) -> DuelStory:
     """For a duel outside any match."""
-    return _story(report, report.loser, False, dict(_SIDES))
+    ghosts = dict.fromkeys(report.ghosts if report.game == "solo" else (), say("The ghost"))
+    return _story(report, report.loser, False, {**_SIDES, **ghosts})
 
 
 def duel_line(duel: Fought, names: Sequence[str]) -> Message:
     """The duel in one line, for the log."""
-    report, side, who = duel.report, duel.losing_side, _names(duel, names)
+    who = _names(duel, names)
+    line = _result(duel, who)
+    for remark in _missed_head_start(duel, who):
+        line = say("{sentence} {next}", sentence=line, next=remark)
+    return line
+
+
+def _missed_head_start(duel: Fought, who: _Names) -> list[Message]:
+    missed = duel.missed_head_start
+    if missed is None:
+        return []
+    due = [
+        say("{name}'s {time} head start", name=who[side], time=milliseconds(ms * 1000))
+        for side, ms in missed.ms.items()
+        if ms
+    ]
+    if missed.winner is None:
+        then = say("With it, it would have been a dead heat.")
+    elif missed.winner.other is duel.losing_side:
+        then = say("With it, {name} would still have won.", name=who[missed.winner])
+    else:
+        then = say("With it, {name} would have won.", name=who[missed.winner])
+    return [say("Fought without {due}.", due=tuple(due)), then] if due else []
+
+
+def _result(duel: Fought, who: _Names) -> Message:
+    report, side = duel.report, duel.losing_side
     if side is None:
         assert report is not None
         if report.outcome is Outcome.VOID:

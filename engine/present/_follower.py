@@ -80,6 +80,7 @@ class UnitFollower:
                 case StatusChanged(status=status):
                     if status.state is State.COUNTDOWN or self._is_another_duel(status):
                         self.thrown = None
+                    await self._learn_of_doubt(status)
                     self.status, self._error = status, None
                 case Thrown():
                     self.thrown = event.toward
@@ -88,6 +89,12 @@ class UnitFollower:
                 case Finished():
                     self.last = event.report
             self._tell(event)
+
+    async def _learn_of_doubt(self, status: Status) -> None:
+        """A report is sent only once, so a flag that is added later must be fetched."""
+        is_news = self.status is None or self.status.doubted != status.doubted
+        if is_news and self.last is not None and self.last.id == status.doubted:
+            self.last = await self._client.report(self.last.id) or self.last
 
     def _is_another_duel(self, status: Status) -> bool:
         return status.duel is not None and (self.status is None or self.status.duel != status.duel)

@@ -17,7 +17,7 @@ _LET_GO = {
 _LOST_EDGES = say("The unit may have missed a press.")
 _LATE_EDGE = say("A press reached the unit too late to be judged.")
 _NOISY = say("A paddle kept moving. If nobody was touching it, have its switch checked.")
-_NOT_SAVED = say("The unit cannot save its duels. Its disk may be full.")
+_NOT_SAVED = say("The unit cannot save. Its disk may be full.")
 _VOID_REASONS = {
     "cancelled": say("It was cancelled."),
     "interrupted": say("The unit stopped during it. Settle it by hand, or fight it again."),
@@ -33,9 +33,21 @@ _PHRASES = {
     "time had been judged": _LATE_EDGE,
     "paddle chattered": _NOISY,
     "not being saved": _NOT_SAVED,
-    "cannot save duels": _NOT_SAVED,
+    "The unit cannot save": _NOT_SAVED,
     "record of duels was damaged": say("The unit's record of older duels was damaged."),
     "keeps its earlier config": say("The unit's new settings are wrong, so it keeps the old ones."),
+    "the file is empty": say("The unit has lost its settings, and runs on the default ones."),
+    "so the launcher is off": say("The unit could not read its switches."),
+    "The launcher threw late": say("The launcher threw late."),
+    "never said whether the launcher threw": say("The unit cannot tell whether it threw."),
+}
+
+_DOUBT = "is in doubt"
+_ADVICE = say("The unit has advice for its maker, under: showdown-unit status")
+_HOLDERS = {
+    "unit": say("the unit's own switch"),
+    "page": say("the table's page"),
+    "terminal": say("a game in a terminal"),
 }
 
 
@@ -71,6 +83,12 @@ def caption(status: Status | None, showdown: Awaited | None, players: Sequence[S
     if called := under_way(status):
         return called
     if showdown is None:
+        if status.playing == "client":
+            return say("Another program is using the unit.")
+        if status.playing not in (None, "duel"):
+            return say("The unit is playing a game of its own.")
+        if status.game != "duel":
+            return say("Press the timer button to play")
         return say("Press the timer button to duel")
     if all(players[seat].bot for seat in showdown.seats.values()):
         return say("The bots get ready…")
@@ -100,8 +118,27 @@ def unit_trouble(error: UnitError) -> Message:
     return _in_its_words(str(error))
 
 
+def launcher_line(status: Status | None) -> Message:
+    """Whether the launcher throws, and whose switch holds it if it does not."""
+    if status is None:
+        return say("The unit is not answering, so its launcher may still throw.")
+    if not status.has_launcher:
+        return say("This unit has no launcher.")
+    if status.launcher:
+        return say("The launcher is on.")
+    holders = tuple(_HOLDERS.get(holder, holder) for holder in status.launcher_held_by)
+    return say("The launcher is off, held by {holders}.", holders=holders)
+
+
 def unit_warnings(status: Status | None) -> tuple[Message, ...]:
-    return () if status is None else tuple(map(flag_remark, status.warnings))
+    return () if status is None else tuple(dict.fromkeys(map(_warning, status.warnings)))
+
+
+def _warning(sentence: str) -> Message:
+    known = _by_phrase(sentence)
+    if _DOUBT in sentence:
+        return say("The last duel is in doubt. {why}", why=known or _in_its_words(sentence))
+    return known or _ADVICE
 
 
 def void_reason(report: Report) -> Message:
@@ -109,8 +146,11 @@ def void_reason(report: Report) -> Message:
 
 
 def flag_remark(flag: str) -> Message:
-    known = (message for phrase, message in _PHRASES.items() if phrase in flag)
-    return next(known, None) or _in_its_words(flag)
+    return _by_phrase(flag) or _in_its_words(flag)
+
+
+def _by_phrase(sentence: str) -> Message | None:
+    return next((message for phrase, message in _PHRASES.items() if phrase in sentence), None)
 
 
 def _in_its_words(sentence: str) -> Message:

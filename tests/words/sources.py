@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from babel.messages import jslexer
+from pygments.lexers.javascript import JavascriptLexer
+from pygments.token import Comment, Name, Punctuation, String
 
 ROOT = Path(__file__).parents[2]
 _ONE, _PLURAL, _CONTEXT = ("text",), ("text", "plural"), ("context", "text")
@@ -62,29 +63,30 @@ def _in_python(source, file):
             yield _use(file, node.lineno, parts, literals, None if None in given else given)
 
 
-def _in_javascript(source, file, first_line=1):
-    tokens = [
-        token
-        for token in jslexer.tokenize(source, jsx=False, lineno=first_line)
-        if not token.type.endswith("comment")
-    ]
+class _Token(NamedTuple):
+    at: int
+    kind: tuple
+    text: str
+
+
+def _in_javascript(source, file):
+    lexed = map(_Token._make, JavascriptLexer().get_tokens_unprocessed(source))
+    tokens = [token for token in lexed if token.text.strip() and token.kind not in Comment]
     for index, token in enumerate(tokens):
-        if token.type == "template_string":
-            for inner in re.finditer(r"\$\{((?:[^{}]|\{[^{}]*\})*)\}", token.value):
-                yield from _in_javascript(inner[1], file, token.lineno)
-        parts = _JAVASCRIPT.get(token.value) if token.type == "name" else None
-        if parts and tokens[index + 1].value == "(" and tokens[index - 1].value != "function":
+        parts = _JAVASCRIPT.get(token.text) if token.kind in Name else None
+        if parts and tokens[index + 1].text == "(" and tokens[index - 1].text != "function":
             arguments = _split(tokens[index + 2 :])
             literals = [_literal(argument) for argument in arguments[: len(parts)]]
             values = arguments[len(parts) + (parts is _PLURAL) :]
-            yield _use(file, token.lineno, parts, literals, _keys(values[0]) if values else set())
+            line = source.count("\n", 0, token.at) + 1
+            yield _use(file, line, parts, literals, _keys(values[0]) if values else set())
 
 
 def _split(tokens):
     """The items of the list that these tokens begin inside, up to its closing bracket."""
     items, depth = [[]], 0
     for token in tokens:
-        mark = token.value if token.type == "operator" else None
+        mark = token.text if token.kind in Punctuation else None
         depth += (mark in ("(", "[", "{")) - (mark in (")", "]", "}"))
         if depth < 0:
             break
@@ -98,13 +100,14 @@ def _split(tokens):
 def _literal(tokens):
     """A string, or several joined by plus signs."""
     strings, joints = tokens[::2], tokens[1::2]
-    if any(t.type != "string" for t in strings) or any(t.value != "+" for t in joints):
+    quoted = all(token.kind in (String.Double, String.Single) for token in strings)
+    if not quoted or any(token.text != "+" for token in joints):
         return None
-    return "".join(jslexer.unquote_string(token.value) for token in strings)
+    return "".join(ast.literal_eval(token.text) for token in strings)
 
 
 def _keys(tokens):
-    if tokens[0].value != "{":
+    if tokens[0].text != "{":
         return None
-    firsts = [item[0] for item in _split(tokens[1:])]
-    return {first.value for first in firsts} if all(f.type == "name" for f in firsts) else None
+    keys = {item[0].text for item in _split(tokens[1:])}
+    return keys if all(map(str.isidentifier, keys)) else None

@@ -1,0 +1,82 @@
+"""The follower, on the real daemon in a process of its own."""
+
+import asyncio
+import contextlib
+import signal
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from engine.present import UnitFollower, _follower, report_story
+from tests.engine.tables import until
+from tests.unit.process import GHOSTS, Daemon
+from unit import DuelRequest, Finished, Side
+
+
+@pytest.fixture
+def daemon():
+    with tempfile.TemporaryDirectory() as folder, Daemon(Path(folder)) as running:
+        yield running
+
+
+@contextlib.asynccontextmanager
+async def following(daemon):
+    follower, heard = UnitFollower(daemon.client, retry_s=0.02), []
+    follower.subscribe(heard.append)
+    running = asyncio.create_task(follower.run())
+    try:
+        await until(lambda: follower.status)
+        yield follower, heard
+    finally:
+        running.cancel()
+        await asyncio.wait([running])
+
+
+async def test_a_frozen_daemon_is_noticed_and_so_is_its_thaw(daemon, monkeypatch):
+    monkeypatch.setattr(_follower, "_ASK_EVERY_S", 0.05)
+    monkeypatch.setattr(_follower, "_ANSWER_WITHIN_S", 0.3)
+    async with following(daemon) as (follower, heard):
+        daemon.freeze()
+        await until(lambda: follower.status is None)
+        assert heard[-1] is None
+        assert "frozen" in follower.problem
+        assert str(follower.problem_message) == "The unit is not answering."
+
+        daemon.process.send_signal(signal.SIGCONT)
+        await until(lambda: follower.status)
+        assert (follower.problem, follower.problem_message) == (None, None)
+
+
+async def test_it_hears_each_duel_through_a_restart(daemon):
+    async with following(daemon) as (follower, heard):
+        daemon.kill()
+        await until(lambda: follower.status is None)
+        daemon.start()
+        await until(lambda: follower.status)
+
+        report = await daemon.client.duel(DuelRequest(id="d", start=True, ghost_us=GHOSTS))
+        await until(lambda: follower.last)
+
+        assert follower.last == report
+        assert follower.thrown == (report.loser if report.thrown else None)
+        assert heard.count(Finished(report)) == 1
+
+
+def test_a_flag_added_after_the_verdict_reaches_the_last_report(showdown_unit):
+    async def fight_and_lose_edges():
+        follower = UnitFollower(showdown_unit.client)
+        running = asyncio.create_task(follower.run())
+        await until(lambda: follower.status)
+        ghosts = {Side.LEFT: 200_000, Side.RIGHT: 210_000}
+        await showdown_unit.client.duel(DuelRequest(id="d", start=True, ghost_us=ghosts))
+        await until(lambda: follower.last)
+        assert follower.last.flags == ()
+
+        showdown_unit._backend.lose_edges()
+        await until(lambda: follower.status.doubted)
+        running.cancel()
+        return follower.last
+
+    remarks = report_story(showdown_unit.run(fight_and_lose_edges())).remarks
+    assert str(remarks[-1]) == "The unit may have missed a press."

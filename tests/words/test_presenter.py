@@ -1,0 +1,185 @@
+"""What is said of duels, of the rules and of the unit."""
+
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from engine.present import (
+    caption,
+    duel_line,
+    duel_story,
+    launcher_line,
+    report_story,
+    rules_in_force,
+    unit_trouble,
+    unit_warnings,
+)
+from engine.present._unit import _DOUBT, _PHRASES, _VOID_REASONS
+from engine.rules import Rules, parse_symbols
+from engine.table import Duel, Player
+from engine.table._model import MissedHeadStart
+from unit import BusyError, Outcome, Report, Side, State, Status
+from unit.referee import Settings, Trace, judge
+
+ROOT = Path(__file__).parents[2]
+NAMES = ["Ann", "Ben"]
+GO_US = 2_000_000
+
+
+def fought(left_us, right_us, right_handicap_us=0, **more):
+    """Ann on the left against Ben, as the referee judges it."""
+    presses = {Side.LEFT: left_us, Side.RIGHT: right_us}
+    paddles = {side: [] if us is None else [(GO_US + us, True)] for side, us in presses.items()}
+    settings = Settings(right_handicap_us=right_handicap_us)
+    verdict = judge(Trace(settings=settings, go_us=GO_US, paddles=paddles))
+    report = Report(
+        id="d",
+        tie_us=settings.tie_us,
+        handicap_us={Side.RIGHT: right_handicap_us} if right_handicap_us else {},
+        **{name: getattr(verdict, name) for name in verdict.__struct_fields__},
+    )
+    return Duel(
+        entry=1,
+        seats={Side.LEFT: 0, Side.RIGHT: 1},
+        report=report,
+        winner=None,
+        loser=None,
+        losing_side=report.loser,
+        by_hand=False,
+        **more,
+    )
+
+
+def told(duel):
+    story = duel_story(duel, NAMES)
+    return " ".join(map(str, (story.headline, *story.remarks)))
+
+
+@pytest.mark.parametrize(
+    ("duel", "line", "story"),
+    [
+        (fought(214_400, 230_500), "Ann (214 ms) beats Ben (231 ms).", "Margin: 17 ms."),
+        (fought(214_100, 214_400), "Ann (214.100 ms) beats Ben (214.400 ms).", "Margin: 0.300 ms."),
+        (fought(214_000, None), "Ann (214 ms) beats Ben (no press).", "Ann beats Ben!"),
+        (fought(200_000, -40_000), "False start by Ben! Ann wins.", "False start by Ben!"),
+        (fought(200_000, 200_050), "A dead heat!", "Closer than the unit can tell: 0.100 ms."),
+        (fought(None, None), "Nobody pressed.", "Nobody pressed."),
+        (
+            fought(208_000, 297_000, 150_000),
+            "Ben (297 ms) beats Ann (208 ms), with a head start.",
+            "Margin: 61 ms. Ben had a 150 ms head start.",
+        ),
+    ],
+)
+def test_a_duel_is_told_alike_in_the_log_and_in_full(duel, line, story):
+    assert str(duel_line(duel, NAMES)) == line
+    assert story in told(duel)
+
+
+@given(st.integers(100_000, 400_000), st.integers(-4000, 4000), st.sampled_from([0, 1000, 150_000]))
+@example(214_100, 300, 150_000)
+def test_different_times_never_read_the_same_and_the_margin_is_their_difference(us, gap, helped):
+    duel = fought(us, us + gap, helped)
+    if duel.report.outcome is not Outcome.WIN:
+        return
+    story = duel_story(duel, NAMES)
+
+    left, right = (float(str(story.times[side]).split()[0]) for side in Side)
+    margin = float(str(story.remarks[0]).split()[1])
+    assert (left == right) == (gap == 0)
+    assert margin == pytest.approx(abs(left - (right - helped / 1000)))
+    assert margin > 0
+
+
+@pytest.mark.parametrize(
+    ("winner", "then"),
+    [
+        (Side.RIGHT, "With it, Ben would have won."),
+        (Side.LEFT, "With it, Ann would still have won."),
+        (None, "With it, it would have been a dead heat."),
+    ],
+)
+def test_a_head_start_that_was_missed_is_told_with_what_it_would_have_changed(winner, then):
+    duel = fought(208_000, 297_000, missed_head_start=MissedHeadStart({Side.RIGHT: 150}, winner))
+
+    for text in (told(duel), str(duel_line(duel, NAMES))):
+        assert text.endswith(f"Fought without Ben's 150 ms head start. {then}")
+
+
+def test_a_duel_of_nobodys_names_the_sides():
+    assert str(report_story(fought(1000, 9000).report).headline) == "Left beats Right!"
+
+
+def test_every_void_reason_in_the_protocol_has_players_words():
+    manual = (ROOT / "docs/protocol.md").read_text()
+    (row,) = re.findall(r"^\| `reason`.*?\|(.*)", manual, re.MULTILINE)
+
+    assert set(re.findall(r"`(\w+)`", row)) == set(_VOID_REASONS)
+
+
+@pytest.mark.parametrize("phrase", [*_PHRASES, _DOUBT])
+def test_the_daemon_still_says_each_phrase_that_stands_for_a_code(phrase):
+    sources = [*(ROOT / "unit/daemon").rglob("*.py"), *(ROOT / "unit/config").glob("*.py")]
+
+    assert any(phrase in path.read_text() for path in sources)
+
+
+def test_the_makers_advice_is_kept_from_players_unless_it_is_all_there_is():
+    void = replace(fought(None, None).report, outcome=Outcome.VOID, detail="Run: doctor")
+    busy = BusyError("The unit is busy with duel 6fd2. Cancel it: showdown-unit safe")
+
+    assert "doctor" not in str(report_story(replace(void, reason="late_edge")).remarks[0])
+    assert "Run: doctor" in str(report_story(replace(void, reason="brand_new")).remarks[0])
+    assert "6fd2" not in str(unit_trouble(busy))
+
+
+def test_warnings_are_worded_and_name_whoever_holds_the_launcher():
+    warnings = ("Duel 6fd2 is in doubt. Edges were lost: overflow", "Use pigpiod -s 1.", "Or -s 2.")
+    status = Status(
+        state=State.IDLE,
+        backend="mock",
+        launches=0,
+        warnings=warnings,
+        launcher=False,
+        launcher_held_by=("page", "terminal"),
+    )
+
+    assert list(map(str, unit_warnings(status))) == [
+        "The last duel is in doubt. The unit may have missed a press.",
+        "The unit has advice for its maker, under: showdown-unit status",
+    ]
+    assert str(launcher_line(status)).endswith(
+        "off, held by the table's page, a game in a terminal."
+    )
+
+
+@pytest.mark.parametrize(
+    ("status", "bots", "said"),
+    [
+        ({"state": State.FAULT}, False, "No unit. Enter the result by hand."),
+        ({"state": State.ARMED}, False, "Press the timer button!"),
+        ({"state": State.ARMED}, True, "The bots get ready…"),
+        ({"state": State.ARMED, "starting": True, "held": (Side.LEFT,)}, False, "the left paddle"),
+        ({"state": State.ARMED, "starting": True, "held": tuple(Side)}, False, "both paddles"),
+        ({"state": State.GO}, False, "GO!"),
+    ],
+)
+def test_the_caption_says_what_to_do(status, bots, said):
+    showdown = SimpleNamespace(seats={Side.LEFT: 0, Side.RIGHT: 1}, last=None)
+    players = [Player(name, bots) for name in NAMES]
+
+    assert said in str(caption(Status(backend="mock", launches=0, **status), showdown, players))
+
+
+CHANGES = {"target_score": 200, "wild_showdown_max": 5, "symbols": parse_symbols("2*4")}
+
+
+@pytest.mark.parametrize("field", Rules.__struct_fields__)
+def test_every_rule_shows_once_it_is_changed(field):
+    assert rules_in_force(Rules()) == ()
+    assert len(rules_in_force(Rules(**{field: CHANGES.get(field, True)}))) == 1
