@@ -1,4 +1,4 @@
-"""The guest's half of fairness_on_guest. Prints each row as a line of JSON."""
+"""The guest's half of fairness_on_gpiod and fairness_on_guest. Prints a line of JSON a row."""
 
 import asyncio
 import json
@@ -11,15 +11,15 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tests.bench.fairness_score import Duel, Row, named_by, schedule
-from tests.hw.rig import press
+from tests.bench.fairness_score import BOUNCING, CLEAN, Duel, Row, named_by, real_lead_us, schedule
 from tests.rigs.guest.daemon import QUICK, running_daemon
 from tests.rigs.guest.hands import Hands
 from tests.rigs.guest.machine import BUILD
 from unit import DuelRequest, new_duel_id
 
 LEFT, RIGHT, GO = 23, 24, 27
-HOLD_US = 100_000
+# The guest runs an interrupt's thread at once. A Pi may not, so it is also made to wait.
+THREAD_DELAYS_US = (100, 500)
 HOGS_A_CORE = 4
 
 
@@ -32,28 +32,26 @@ def under(load):
         yield
 
 
-def fight(hands, presses, referee):
+def fight(hands, presses, referee, thread_delay_us):
     """`referee` lights go and names the winner."""
-    changes = sorted(
-        press(LEFT, presses.left_us, HOLD_US) + press(RIGHT, presses.right_us, HOLD_US),
-        key=lambda change: (change.after_us, (change.pin == LEFT) != presses.left_leads),
-    )
-    hands.start(changes, once_lit=GO)
+    changes = presses.changes(LEFT, RIGHT)
+    hands.start(changes, once_lit=GO, thread_delay_us=thread_delay_us)
     named = referee()
-    made = zip(changes, hands.finish(), strict=True)
-    closed_us = {change.pin: at_us for change, at_us in made if change.closed}
-    return Duel(closed_us[RIGHT] - closed_us[LEFT], named)
+    made = list(zip(hands.finish(), (change.pin for change in changes), strict=True))
+    return Duel(real_lead_us(made, LEFT, RIGHT), named)
 
 
-def rows_of(contender, tie_us, referee, hands, duels):
+def rows_of(contender, tie_us, referee, hands, duels, contacts=CLEAN, thread_delay_us=0):
+    label = f"{contacts}, thread {thread_delay_us} µs late" if thread_delay_us else contacts
     for seed, load in enumerate(("idle", "busy")):
         with under(load):
-            fought = [fight(hands, presses, referee) for presses in schedule(duels, seed)]
-        print(f"  {contender}, {load}: done", file=sys.stderr)
-        yield Row(contender, load, tie_us, fought)
+            planned = schedule(duels, seed, contacts)
+            fought = [fight(hands, presses, referee, thread_delay_us) for presses in planned]
+        print(f"  {contender}, {label}, {load}: done", file=sys.stderr)
+        yield Row(contender, load, tie_us, fought, label)
 
 
-def daemon_rows(backend, hands, duels):
+def daemon_rows(backend, hands, duels, *conditions):
     with (
         tempfile.TemporaryDirectory() as folder,
         running_daemon(Path(folder), backend, QUICK) as daemon,
@@ -70,7 +68,7 @@ def daemon_rows(backend, hands, duels):
 
         runner.run(daemon.client.safe())
         tie_us = runner.run(daemon.client.status()).tie_us
-        yield from rows_of(backend, tie_us, referee, hands, duels)
+        yield from rows_of(backend, tie_us, referee, hands, duels, *conditions)
 
 
 def polling(buttons, go, nap_s=0):
@@ -122,8 +120,16 @@ def recipe_rows(name, hands, duels):
         yield from rows_of(name, None, referee, hands, duels)
 
 
+def clean_gpiod(hands, duels):
+    return daemon_rows("gpiod", hands, duels)
+
+
+def bouncing_gpiod(hands, duels):
+    for thread_delay_us in (0, *THREAD_DELAYS_US):
+        yield from daemon_rows("gpiod", hands, duels // 5, BOUNCING, thread_delay_us)
+
+
 def backends(hands, duels):
-    yield from daemon_rows("gpiod", hands, duels)
     # These have no target to meet, and lgpio's polling thread is slow to emulate.
     for backend in ("gpiozero", "rpigpio"):
         yield from daemon_rows(backend, hands, duels // 5)
@@ -137,8 +143,9 @@ def recipes(hands, duels):
 
 def main(group, duels):
     os.environ |= {"RPI_LGPIO_REVISION": "c03114", "GPIOZERO_PIN_FACTORY": "lgpio"}
+    groups = {each.__name__: each for each in (clean_gpiod, bouncing_gpiod, backends, recipes)}
     with Hands() as hands:
-        for row in {"backends": backends, "recipes": recipes}[group](hands, int(duels)):
+        for row in groups[group](hands, int(duels)):
             print(json.dumps(row), flush=True)
 
 

@@ -1,4 +1,4 @@
-"""The Pi's backends and the usual recipes, on the guest kernel's simulated pins."""
+"""The Pi's other backends and the usual recipes, on the guest kernel's simulated pins."""
 
 import json
 import sys
@@ -8,10 +8,10 @@ from tests.bench.fairness_score import Duel, Row
 from tests.rigs.guest.machine import PYTHON, run_in_guest
 
 
-def measure(duels):
+def measure(duels, groups=("backends", "recipes")):
     # Each guest has a clock of its own, so two at once do not disturb each other.
     with ThreadPoolExecutor() as pool:
-        halves = pool.map(lambda group: _measure(group, duels), ("backends", "recipes"))
+        halves = pool.map(lambda group: _measure(group, duels), groups)
     return [row for rows in halves for row in rows]
 
 
@@ -21,4 +21,6 @@ def _measure(group, duels):
     if result.status:
         sys.exit("The benchmark failed in the guest.")
     rows = map(json.loads, result.files["rows"].splitlines())
-    return [Row(*fields, [Duel(*duel) for duel in fought]) for *fields, fought in rows]
+    return [
+        Row(*head, [Duel(*duel) for duel in fought], contacts) for *head, fought, contacts in rows
+    ]

@@ -3,6 +3,7 @@
 import asyncio
 
 from tests.bench.fairness_outside import measure_on
+from tests.bench.fairness_score import real_lead_us
 from tests.rigs.avr.board import ArduinoRig
 
 
@@ -13,7 +14,8 @@ def measure(duels):
         return f'[hardware]\nserial_port = "{rig.board.port}"\n'
 
     def left_lead_us(presses):
-        closed_us = {pin: at_us for at_us, pin, closed in rig.board.switchings[-4:] if closed}
-        return closed_us[rig.pins.right_paddle] - closed_us[rig.pins.left_paddle]
+        made = [(at_us, pin) for at_us, pin, _ in rig.board.switchings]
+        rig.board.switchings.clear()
+        return real_lead_us(made, rig.pins.left_paddle, rig.pins.right_paddle)
 
     return asyncio.run(measure_on(rig, "serial", duels, config, left_lead_us))

@@ -6,11 +6,12 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 
-from tests.bench.fairness_in_guest import HOGS_A_CORE, HOLD_US
-from tests.bench.fairness_score import Duel, Row, named_by, schedule
-from tests.hw.rig import eventually, press
+from tests.bench.fairness_in_guest import HOGS_A_CORE
+from tests.bench.fairness_score import BOUNCING, CLEAN, Duel, Row, named_by, schedule
+from tests.hw.rig import eventually
 from tests.unit.process import QUICK, Daemon
 from unit import DuelRequest, new_duel_id
 
@@ -24,13 +25,14 @@ async def measure_on(rig, backend, duels, config, left_lead_us):
             Daemon(Path(folder), QUICK + config(), backend=backend) as daemon,
         ):
             tie_us = (await daemon.client.status()).tie_us
-            for seed, load in enumerate(("idle", "busy")):
+            for contacts, (seed, load) in product((CLEAN, BOUNCING), enumerate(("idle", "busy"))):
+                count = duels // 2 if contacts == CLEAN else duels // 10
                 fought = []
                 with hogs(HOGS_A_CORE * os.cpu_count() if load == "busy" else 0):
-                    for presses in schedule(duels // 2, seed):
+                    for presses in schedule(count, seed, contacts):
                         named = await fight(rig, daemon.client, presses)
                         fought.append(Duel(left_lead_us(presses), named))
-                rows.append(Row(backend, load, tie_us, fought))
+                rows.append(Row(backend, load, tie_us, fought, contacts))
     return rows
 
 
@@ -44,14 +46,7 @@ def hogs(count):
 
 async def fight(rig, client, presses):
     pins = rig.pins
-    changes = sorted(
-        press(pins.left_paddle, presses.left_us, HOLD_US)
-        + press(pins.right_paddle, presses.right_us, HOLD_US),
-        key=lambda change: (
-            change.after_us,
-            (change.pin == pins.left_paddle) != presses.left_leads,
-        ),
-    )
+    changes = presses.changes(pins.left_paddle, pins.right_paddle)
     await eventually(lambda: rig.is_high(pins.go_light), False)
     pending = asyncio.create_task(client.duel(DuelRequest(id=new_duel_id(), start=True)))
 

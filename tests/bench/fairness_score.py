@@ -2,10 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from random import Random
 from typing import Literal, NamedTuple
 
+from tests.hw.rig import press
+
 Named = Literal["left", "right", "tie", "void"]
+HOLD_US = 100_000
+CLEAN, BOUNCING = "clean", "bouncing"
 
 
 class Presses(NamedTuple):
@@ -15,6 +20,16 @@ class Presses(NamedTuple):
     right_us: float
     # For a rig that cannot close both at one instant: which to close first when the gap is 0.
     left_leads: bool
+    # When each contact opens and closes again, after its first touch.
+    left_bounce_us: Sequence[float] = ()
+    right_bounce_us: Sequence[float] = ()
+
+    def changes(self, left_pin, right_pin):
+        return sorted(
+            press(left_pin, self.left_us, HOLD_US, self.left_bounce_us)
+            + press(right_pin, self.right_us, HOLD_US, self.right_bounce_us),
+            key=lambda change: (change.after_us, (change.pin == left_pin) != self.left_leads),
+        )
 
 
 class Duel(NamedTuple):
@@ -35,6 +50,7 @@ class Row(NamedTuple):
     # None for a recipe that cannot call a tie.
     tie_us: int | None
     duels: Sequence[Duel]
+    contacts: str = CLEAN
 
     @property
     def wrong(self) -> list[Duel]:
@@ -54,18 +70,39 @@ class Row(NamedTuple):
         return sum(duel.named == named for duel in self.duels)
 
 
-def schedule(duels: int, seed: int = 0) -> Iterator[Presses]:
+def schedule(duels: int, seed: int = 0, contacts: str = CLEAN) -> Iterator[Presses]:
     """Each side leads in turn. One gap in ten is 0, and the rest spread from 2 µs to 50 ms, as
-    many in each decade. The first press comes at any phase of a 10 ms nap."""
+    many in each decade. The first press comes at any phase of a 10 ms nap.
+
+    Of contacts that are not clean, one bounces and the other does not: the leader's half the time.
+    """
     random = Random(seed)
     for number in range(duels):
         first_us = random.uniform(5_000, 15_000)
-        gap_us = math.exp(random.uniform(math.log(2), math.log(50_000)))
+        gap_us = _spread(random, 2, 50_000)
         second_us = first_us + (0 if number % 20 < 2 else gap_us)
+        bounces = [() if contacts == CLEAN else _bounce_us(random), ()]
+        if number % 4 >= 2:
+            bounces.reverse()
         if number % 2:
-            yield Presses(second_us, first_us, left_leads=False)
+            yield Presses(second_us, first_us, False, *bounces)
         else:
-            yield Presses(first_us, second_us, left_leads=True)
+            yield Presses(first_us, second_us, True, *bounces)
+
+
+def _bounce_us(random: Random) -> list[float]:
+    """It opens two to eight times, with 20 to 500 µs between one edge and the next."""
+    return list(accumulate(_spread(random, 20, 500) for _ in range(2 * random.randint(2, 8))))
+
+
+def _spread(random: Random, least: float, most: float) -> float:
+    return math.exp(random.uniform(math.log(least), math.log(most)))
+
+
+def real_lead_us(made, left_pin, right_pin) -> float:
+    """How far left's first touch led right's, among (time, pin) for each change that was made."""
+    left_us, right_us = (min(at for at, p in made if p == pin) for pin in (left_pin, right_pin))
+    return right_us - left_us
 
 
 def named_by(report) -> Named:
@@ -77,14 +114,15 @@ def named_by(report) -> Named:
 
 def table(rows: Sequence[Row]) -> str:
     lines = [
-        "| Contender | Load | Tie window | Duels | Wrong winner | Widest gap given wrongly "
-        "| Ties | Void | Undecided over twice the window |",
-        "|---|---|--:|--:|--:|--:|--:|--:|--:|",
+        "| Contender | Contacts | Load | Tie window | Duels | Wrong winner "
+        "| Widest gap given wrongly | Ties | Void | Undecided over twice the window |",
+        "|---|---|---|--:|--:|--:|--:|--:|--:|--:|",
     ]
     for row in rows:
         widest_us = max((abs(duel.left_lead_us) for duel in row.wrong), default=None)
-        cells = [row.contender, row.load, _us(row.tie_us), len(row.duels), len(row.wrong)]
-        cells += [_us(widest_us), row.count("tie"), row.count("void"), len(row.undecided)]
+        cells = [row.contender, row.contacts, row.load, _us(row.tie_us), len(row.duels)]
+        cells += [len(row.wrong), _us(widest_us)]
+        cells += [row.count("tie"), row.count("void"), len(row.undecided)]
         lines.append("| " + " | ".join(map(str, cells)) + " |")
     return "\n".join(lines)
 

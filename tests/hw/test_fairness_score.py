@@ -1,4 +1,6 @@
-from tests.bench.fairness_score import Duel, Row, schedule, table
+from collections import Counter
+
+from tests.bench.fairness_score import BOUNCING, Duel, Row, schedule, table
 
 
 def test_duels_are_scored_against_their_real_gaps():
@@ -8,7 +10,7 @@ def test_duels_are_scored_against_their_real_gaps():
     row = Row("gpiod", "busy", 100, right + wrong + undecided)
 
     assert (row.wrong, row.undecided) == (wrong, undecided)
-    assert table([row]).endswith("| gpiod | busy | 100 µs | 9 | 3 | 1,500 µs | 3 | 1 | 2 |")
+    assert table([row]).endswith("| gpiod | clean | busy | 100 µs | 9 | 3 | 1,500 µs | 3 | 1 | 2 |")
 
 
 def test_the_schedule_favours_neither_side_and_reaches_from_ties_to_wide_gaps():
@@ -18,3 +20,16 @@ def test_the_schedule_favours_neither_side_and_reaches_from_ties_to_wide_gaps():
     for low in (2, 20, 200, 2_000, 20_000):
         assert any(low < lead < 2 * low for lead in leads_us)
         assert any(low < -lead < 2 * low for lead in leads_us)
+
+
+def test_one_contact_bounces_and_it_is_as_often_the_leaders_on_either_side():
+    planned = list(schedule(100, contacts=BOUNCING))
+    kinds = Counter(
+        (p.left_leads, bool(p.left_bounce_us), bool(p.right_bounce_us)) for p in planned
+    )
+
+    assert kinds == {
+        (leads, left, not left): 25 for leads in (False, True) for left in (False, True)
+    }
+    assert all(len(presses.changes(23, 24)) >= 8 for presses in planned)
+    assert all(len(presses.changes(23, 24)) == 4 for presses in schedule(100))

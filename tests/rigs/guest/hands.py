@@ -11,6 +11,7 @@ from pathlib import Path
 LINES = Path("/sys/devices/platform/gpio-sim.0/gpiochip0")
 # Above every program, and below the kernel's interrupt threads, which a finger cannot delay.
 PRIORITY = 40
+ABOVE_INTERRUPT_THREADS = 60
 SPIN_NS = 15_000
 
 
@@ -39,16 +40,25 @@ class Hands:
         self._process.kill()
         self._process.communicate()
 
-    def start(self, changes, once_lit=None):
-        """Make (after_us, pin, closed) changes, from now or from when an output goes high."""
-        print(json.dumps([changes, once_lit]), file=self._process.stdin, flush=True)
+    def start(self, changes, once_lit=None, thread_delay_us=0):
+        """Make (after_us, pin, closed) changes, from now or from when an output goes high.
+
+        With `thread_delay_us`, a change's interrupt is taken at once, but its thread has to wait.
+        """
+        print(
+            json.dumps([changes, once_lit, thread_delay_us]), file=self._process.stdin, flush=True
+        )
 
     def finish(self):
         """When each change was really begun, in microseconds on the monotonic clock."""
         return json.loads(self._process.stdout.readline())
 
 
-def _play(changes, once_lit):
+def _take_priority(priority):
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(priority))
+
+
+def _play(changes, once_lit, thread_delay_us):
     pins = {pin for _, pin, _ in changes}
     pulls = {pin: os.open(LINES / f"sim_gpio{pin}/pull", os.O_WRONLY) for pin in pins}
     if once_lit is not None:
@@ -57,21 +67,33 @@ def _play(changes, once_lit):
                 time.sleep(0.002)
     start_ns = time.monotonic_ns() + 500_000
     made_us = []
+    threads_wait_until_ns = None
     for after_us, pin, closed in changes:
         due_ns = start_ns + round(after_us * 1000)
-        if (nap_ns := due_ns - SPIN_NS - time.monotonic_ns()) > 0:
+        if threads_wait_until_ns and max(due_ns, time.monotonic_ns()) > threads_wait_until_ns:
+            while time.monotonic_ns() < threads_wait_until_ns:
+                pass
+            _take_priority(PRIORITY)
+            threads_wait_until_ns = None
+        nap_ns = due_ns - SPIN_NS - time.monotonic_ns()
+        if nap_ns > 0 and not threads_wait_until_ns:
             time.sleep(nap_ns / 1e9)
+        if thread_delay_us:
+            _take_priority(ABOVE_INTERRUPT_THREADS)
         while (now_ns := time.monotonic_ns()) < due_ns:
             pass
         os.pwrite(pulls[pin], b"pull-down" if closed else b"pull-up", 0)
         made_us.append(now_ns / 1000)
+        if thread_delay_us and not threads_wait_until_ns:
+            threads_wait_until_ns = now_ns + thread_delay_us * 1000
+    _take_priority(PRIORITY)
     for pull in pulls.values():
         os.close(pull)
     return made_us
 
 
 if __name__ == "__main__":
-    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(PRIORITY))
+    _take_priority(PRIORITY)
     print([], flush=True)
     for request in sys.stdin:
         print(json.dumps(_play(*json.loads(request))), flush=True)

@@ -48,7 +48,6 @@ def without(monkeypatch, tmp_path):
 
 @contextmanager
 def mounted_over(path):
-    # Not the mount command: loading a program lets the guest's clock leap.
     assert LIBC.mount(b"empty", bytes(path), b"tmpfs", 0, None) == 0
     try:
         yield
