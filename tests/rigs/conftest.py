@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.hw.conformance")
+pytest.register_assert_rewrite("tests.hw.conformance", "tests.rigs.remote_daemon")
 
 
 @pytest.hookimpl(wrapper=True)

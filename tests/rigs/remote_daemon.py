@@ -37,11 +37,17 @@ async def start_duel(rig, daemon):
     return report
 
 
-async def start_throw(rig, daemon, winner):
-    """Returns while the tray is thrown. Gives the task that waits for the report."""
+async def reach_go(rig, daemon):
+    """Returns with go lit. Gives the task that waits for the report."""
     report = await start_duel(rig, daemon)
     await reaches(daemon, State.GO)
     await eventually(lambda: rig.is_high(rig.pins.go_light))
+    return report
+
+
+async def start_throw(rig, daemon, winner):
+    """Returns while the tray is thrown. Gives the task that waits for the report."""
+    report = await reach_go(rig, daemon)
     presses = press(paddle(rig, winner)) + press(paddle(rig, winner.other), 25)
     await rig.play(sorted(presses))
     await sends(rig, rig.pins.servo, 20_000, THROW_US[winner.other])
@@ -50,6 +56,17 @@ async def start_throw(rig, daemon, winner):
 
 async def win_and_throw(rig, daemon, winner):
     return await (await start_throw(rig, daemon, winner))
+
+
+async def wins_with_no_throw(rig, daemon, pending):
+    """Left presses, and the report, the record and the count must all say that nothing flew."""
+    await rig.play(press(rig.pins.left_paddle))
+    report = await pending
+    await reaches(daemon, State.IDLE)
+
+    assert (report.winner, report.thrown, report.flags) == (Side.LEFT, False, ())
+    assert await daemon.client.report(report.id) == report
+    assert (await daemon.client.status()).launches == 0
 
 
 async def everything_goes_off(rig):

@@ -3,17 +3,24 @@ import signal
 import pytest
 
 from tests.hw.rig import on_rig
-from tests.rigs.avr.board import ArduinoRig
+from tests.rigs.avr.board import HELD_UP, SPOILT, ArduinoRig
 from tests.rigs.remote_daemon import (
     CONFIG,
+    THROW_US,
     RemoteHardware,
     everything_goes_off,
+    reach_go,
     reaches,
     start_throw,
     win_and_throw,
+    wins_with_no_throw,
 )
 from tests.unit.process import Daemon
 from unit import Side, State
+
+on_either_firmware = pytest.mark.parametrize(
+    "rig", [ArduinoRig(model="uno"), ArduinoRig(model="version_1")], ids=["version 2", "version 1"]
+)
 
 
 class TestDaemonOnAnUno(RemoteHardware):
@@ -54,3 +61,35 @@ class TestDaemonOnAnUno(RemoteHardware):
             daemon.process.send_signal(blow)
 
             await everything_goes_off(rig)
+
+    @on_either_firmware
+    @pytest.mark.parametrize(
+        ("kind", "duration_ms"),
+        [(SPOILT, 330), (SPOILT, 600), (HELD_UP, 700)],
+        ids=["spoilt for 0.33 s", "spoilt for 0.6 s", "held up for 0.7 s"],
+    )
+    @on_rig
+    async def test_commands_in_trouble_from_the_winning_press_throw_nothing(
+        self, rig, tmp_path, kind, duration_ms
+    ):
+        with self.daemon(rig, tmp_path) as daemon:
+            pending = await reach_go(rig, daemon)
+            await rig.trouble(kind, duration_ms, from_press_of=rig.pins.left_paddle)
+
+            await wins_with_no_throw(rig, daemon, pending)
+            assert THROW_US[Side.RIGHT] not in {width_us for _, width_us in rig.servo_pulses()}
+
+    @on_either_firmware
+    @on_rig
+    async def test_either_firmware_throws_in_time_and_the_old_is_told_to_upload(
+        self, rig, tmp_path
+    ):
+        with self.daemon(rig, tmp_path) as daemon:
+            report = await win_and_throw(rig, daemon, Side.LEFT)
+            advised = any("Upload" in line for line in (await daemon.client.status()).warnings)
+
+        pressed_us = next(at for at, pin, _ in rig.board.switchings if pin == rig.pins.left_paddle)
+        thrown_us = next(at for at, width in rig.servo_pulses() if width == THROW_US[Side.RIGHT])
+        assert report.thrown
+        assert thrown_us - pressed_us <= 250_000
+        assert advised == (rig.board_options["model"] == "version_1")

@@ -4,14 +4,18 @@ import subprocess
 import pytest
 
 from tests.hw.rig import PATIENCE_S, on_rig
+from tests.rigs.pigpio.pigpiod import PROCR, SERVO
 from tests.rigs.pigpio.rig import PigpioRig
 from tests.rigs.remote_daemon import (
     CONFIG,
+    THROW_US,
     RemoteHardware,
     everything_goes_off,
+    reach_go,
     reaches,
     start_throw,
     win_and_throw,
+    wins_with_no_throw,
 )
 from tests.unit.process import Daemon, cli
 from unit import Side, State
@@ -46,6 +50,17 @@ class TestDaemonOnPigpiod(RemoteHardware):
             rig.daemon.wake()
 
             assert (await win_and_throw(rig, daemon, Side.LEFT)).thrown
+
+    @on_rig
+    async def test_a_throw_that_is_held_up_on_its_way_to_pigpiod_is_not_made(self, rig, tmp_path):
+        with self.daemon(rig, tmp_path) as daemon:
+            pending = await reach_go(rig, daemon)
+            # Whichever command would start the pulses.
+            rig.daemon.delays_s = {PROCR: 0.7, SERVO: 0.7}
+
+            await wins_with_no_throw(rig, daemon, pending)
+            widths = {p2 for _, command, _, p2 in list(rig.daemon.commands) if command == SERVO}
+            assert THROW_US[Side.RIGHT] not in widths
 
     @on_rig
     async def test_safe_ends_the_pulses_that_outlive_a_killed_daemon(self, rig, tmp_path):
