@@ -13,7 +13,7 @@ from rich.text import Text
 from engine.options import json_option, state_dir_option
 from engine.paths import default_state_dir
 from engine.records._csv import duels_csv, local_time, players_csv
-from engine.records._history import History, Match, Record, read_history
+from engine.records._history import History, Match, Record, read_history, rounded
 from engine.rules import GameError
 from engine.table import Store
 
@@ -27,12 +27,18 @@ _csv_file = click.Path(path_type=Path, dir_okay=False, allow_dash=True)
 @json_option
 @click.option("--csv", "players_file", type=_csv_file, help="Write a row per player; - prints.")
 @click.option("--duels-csv", "duels_file", type=_csv_file, help="Write a row per player per duel.")
+@click.option("--latest", type=click.IntRange(0), metavar="N", help="List only the last N matches.")
 def history(
-    state_dir: Path | None, as_json: bool, players_file: Path | None, duels_file: Path | None
+    state_dir: Path | None,
+    as_json: bool,
+    latest: int | None,
+    players_file: Path | None,
+    duels_file: Path | None,
 ) -> None:
     """Show saved matches and players' records."""
     state_dir = state_dir or default_state_dir()
     found = read_history(state_dir)
+    found = msgspec.structs.replace(found, matches=found.matches[:latest])
     for warning in found.warnings:
         click.echo(warning, err=True)
     if players_file:
@@ -64,8 +70,9 @@ def _show(found: History, state_dir: Path) -> None:
     for heading in ("False\nstarts", "Best", "Median", "Suggested\nhandicap"):
         players.add_column(heading, justify="right")
     players.add_column("Latest", no_wrap=True)
-    title = f"Matches (latest {len(found.matches)} of {found.match_count})"
-    matches = _table(title, ["Started", "Cards", "Result", "Scores"])
+    some = len(found.matches) < found.match_count
+    title = f"Matches (latest {len(found.matches)} of {found.match_count})" if some else "Matches"
+    matches = _table(title, ["#", "Started", "Cards", "Result", "Scores"])
     # As Text, a name is never read as markup or as an emoji's code.
     for record in found.players:
         players.add_row(*map(Text, _player_cells(record)))
@@ -93,13 +100,14 @@ def _player_cells(record: Record) -> tuple[str, ...]:
         f"{record.wins}/{record.matches}",
         f"{record.duels_won}/{record.duels}",
         str(record.false_starts),
-        *("-" if ms is None else f"{ms:.0f}" for ms in times),
+        *("-" if ms is None else str(rounded(ms)) for ms in times),
         _sparkline(record.recent_ms[-_SPARKED:]),
     )
 
 
 def _match_cells(match: Match) -> tuple[str, ...]:
     return (
+        str(match.id),
         local_time(match.started_at),
         match.mode,
         match.state if match.winner is None else f"{match.winner} won",

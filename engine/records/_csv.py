@@ -12,7 +12,8 @@ from engine.table import Summary
 # Where a formula could begin: at a cell's start, or after a semicolon, at which spreadsheets in
 # much of Europe split a line whatever the quotes say.
 _BEFORE_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@＝＋－＠])""")
-_PLAYER_COLUMNS = [column for column in Record.__struct_fields__ if column != "recent_ms"]
+_LISTS = ("recent_ms", "spellings")
+_PLAYER_COLUMNS = [column for column in Record.__struct_fields__ if column not in _LISTS]
 _DUEL_COLUMNS = (
     *("name", "opponent", "match", "match_started", "side"),
     *("result", "false_start", "by_hand", "reaction_ms"),

@@ -1,8 +1,10 @@
 """Each person's record, worked out afresh from the saved matches, so that an undo counts."""
 
+import functools
+import math
 import statistics
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -10,13 +12,13 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from engine.table import MAX_HANDICAP_MS, Store, Summary
+from engine.messages import Message
+from engine.table import MAX_HANDICAP_MS, Player, Store, Summary, holder, person_key
 from unit import Outcome, Side
 
 # Nobody reacts this fast: the press was a lucky guess.
 GUESS_US = 100_000
 CHARTED = 30
-MATCHES_LISTED = 20
 # A handicap follows a person's latest reactions, since children get quicker.
 FORM, ENOUGH_FOR_HANDICAP = 30, 5
 _HANDICAP_STEP_MS = 10
@@ -47,6 +49,8 @@ class Record(Struct, frozen=True):
     suggested_handicap_ms: int | None
     # Oldest first.
     recent_ms: tuple[float, ...]
+    # Every way in which the name has been typed. `name` is the latest.
+    spellings: tuple[str, ...] = ()
 
 
 class Match(Struct, frozen=True):
@@ -60,16 +64,18 @@ class Match(Struct, frozen=True):
 
 class History(Struct, frozen=True):
     players: tuple[Record, ...]
-    # The latest, newest first.
+    # Newest first.
     matches: tuple[Match, ...]
     match_count: int
     # What could not be read.
     warnings: tuple[str, ...] = ()
+    warning_messages: tuple[Message, ...] = ()
 
 
 @dataclass(eq=False)
 class _Tally:
-    name: str
+    # Latest first.
+    spellings: dict[str, None] = field(default_factory=dict)
     matches: int = 0
     wins: int = 0
     duels: int = 0
@@ -90,38 +96,54 @@ class _Tally:
         return statistics.median(latest) if len(latest) >= ENOUGH_FOR_HANDICAP else None
 
 
-def read_history(state_dir: Path) -> History:
+def read_history(state_dir: Path, who: Collection[str] = ()) -> History:
+    """With `who`, only those people's records, each listing the spelling that was asked for."""
     with Store(state_dir, read_only=True) as store:
         history = history_of(store.summaries())
-        return replace(history, warnings=tuple(store.warnings))
+        store.warn_of_losses()
+    history = replace(
+        history, warnings=tuple(store.warnings), warning_messages=store.warning_messages
+    )
+    if not who:
+        return history
+    asked = {name: person_key(name) for name in who}
+    players = [
+        replace(record, spellings=tuple(dict.fromkeys([*record.spellings, *names])))
+        for record in history.players
+        if (names := [name for name, key in asked.items() if key == person_key(record.name)])
+    ]
+    return replace(history, players=tuple(players), matches=())
 
 
 def history_of(newest_first: Iterable[Summary]) -> History:
-    tallies: dict[str, _Tally] = {}
-    listed: list[Match] = []
-    count = 0
+    tallies: defaultdict[str, _Tally] = defaultdict(_Tally)
+    matches: list[Match] = []
 
+    @functools.cache
     def tally(name: str) -> _Tally:
-        person = unicodedata.normalize("NFC", name).casefold()
-        return tallies.get(person) or tallies.setdefault(person, _Tally(name))
+        person = tallies[person_key(name)]
+        person.spellings[name] = None
+        return person
 
-    for count, summary in enumerate(newest_first, 1):
-        if count <= MATCHES_LISTED:
-            listed.append(_match(summary))
-        people = {
-            seat: tally(player.name)
+    for summary in newest_first:
+        matches.append(_match(summary))
+        finishers = {
+            tally(player.name): seat
             for seat, player in enumerate(summary.players)
-            if not player.bot
+            if summary.winner is not None and not player.bot and seat not in summary.out
         }
-        for seat, person in people.items():
-            person.matches += summary.winner is not None
+        for person, seat in finishers.items():
+            person.matches += 1
             person.wins += summary.winner == seat
-            person.company.update(people.values())
+        people = {*finishers, *(tally(player.name) for player in _people(summary))}
         for attempt in reversed(list(attempts(summary))):
+            people.add(tally(attempt.name))
             tally(attempt.name).add(attempt)
+        for person in people:
+            person.company |= people
 
     records = sorted(map(_record, tallies.values()), key=lambda r: (-r.wins, -r.duels_won, r.name))
-    return History(tuple(records), tuple(listed), count)
+    return History(tuple(records), tuple(matches), len(matches))
 
 
 def attempts(summary: Summary) -> Iterator[Attempt]:
@@ -130,19 +152,20 @@ def attempts(summary: Summary) -> Iterator[Attempt]:
         report = duel.report
         if report and report.outcome is Outcome.VOID and duel.winner is None:
             continue
-        for side, seat in duel.seats.items():
-            # A seat can pass between a person and a bot, so the unit's word comes first.
-            if side in report.ghosts if report else summary.players[seat].bot:
+        held = {
+            side: holder(summary.players, summary.former or (), seat, duel.entry)
+            for side, seat in duel.seats.items()
+        }
+        for side, player in held.items():
+            # A person may take a bot's seat after its duel has begun.
+            if player.bot or (report and side in report.ghosts):
                 continue
+            lost = duel.losing_side is side
             yield Attempt(
-                name=summary.players[seat].name,
-                opponent=summary.players[duel.seats[side.other]].name,
+                name=player.name,
+                opponent=held[side.other].name,
                 side=side,
-                result="undecided"
-                if duel.winner is None
-                else "won"
-                if duel.winner == seat
-                else "lost",
+                result="undecided" if duel.winner is None else "lost" if lost else "won",
                 false_start=bool(
                     report and report.outcome is Outcome.FALSE_START and report.loser is side
                 ),
@@ -151,10 +174,19 @@ def attempts(summary: Summary) -> Iterator[Attempt]:
             )
 
 
+def _people(summary: Summary) -> Iterator[Player]:
+    """All who sat down under a name of their own. Taking a bot's seat does not make it a person."""
+    former = summary.former or ()
+    for seat, last in enumerate(summary.players):
+        holders = [*(each.player for each in former if each.seat == seat), last]
+        bots_name = holders[0].name if holders[0].bot else None
+        yield from (each for each in holders if not each.bot and each.name != bots_name)
+
+
 def _record(tally: _Tally) -> Record:
     times = tally.newest_first_us
     return Record(
-        name=tally.name,
+        name=next(iter(tally.spellings)),
         matches=tally.matches,
         wins=tally.wins,
         duels=tally.duels,
@@ -164,6 +196,7 @@ def _record(tally: _Tally) -> Record:
         median_ms=_ms(statistics.median(times)) if times else None,
         suggested_handicap_ms=_suggested_handicap_ms(tally),
         recent_ms=tuple(map(_ms, reversed(times[:CHARTED]))),
+        spellings=tuple(tally.spellings),
     )
 
 
@@ -173,7 +206,7 @@ def _suggested_handicap_ms(tally: _Tally) -> int | None:
     others = [form for each in tally.company - {tally} if (form := each.form_us()) is not None]
     if own is None or not others:
         return None
-    steps = round(max(0, own - min(others)) / 1000 / _HANDICAP_STEP_MS)
+    steps = rounded(max(0, own - min(others)) / 1000 / _HANDICAP_STEP_MS)
     return min(steps * _HANDICAP_STEP_MS, MAX_HANDICAP_MS)
 
 
@@ -192,5 +225,10 @@ def _match(summary: Summary) -> Match:
     )
 
 
+def rounded(value: float) -> int:
+    """A half goes up, as on the page. Python's own `round` would take it to the even number."""
+    return math.floor(value + 0.5)
+
+
 def _ms(microseconds: float) -> float:
-    return round(microseconds / 1000, 1)
+    return rounded(microseconds / 100) / 10

@@ -5,9 +5,10 @@ import pytest
 from click.testing import CliRunner
 
 from engine._cli import main
-from engine.records._history import MATCHES_LISTED, history_of
-from engine.table import Mode, Pace, Player, Setup, Store, Table
-from engine.table._runner import next_bot_step
+from engine.records import read_history
+from engine.records._history import history_of
+from engine.table import Mode, Pace, Player, Setup, Store, Table, next_bot_step
+from tests.engine.tables import ANN, BOT, dealt, step
 from unit import Side
 from unit.mock import VirtualUnit
 
@@ -109,9 +110,7 @@ def test_bots_have_no_record_even_in_a_person_s_seat(evening):
             next_bot_step(table, Pace.instant())[1]()
     table.set_player(0, DAD)
 
-    assert [(each.name, each.duels, each.best_ms) for each in evening.records().values()] == [
-        ("Dad", 0, None)
-    ]
+    assert evening.records() == {}
 
 
 def test_the_suggested_handicap_evens_out_every_pair(evening):
@@ -135,17 +134,85 @@ def test_the_suggestion_follows_a_child_who_gets_quicker(evening):
     assert (mia.median_ms, mia.suggested_handicap_ms) == (500, 50)
 
 
-def test_only_the_latest_matches_are_listed(evening, history):
-    for _ in range(MATCHES_LISTED + 1):
+def test_every_match_is_listed_unless_fewer_are_asked_for(evening, history):
+    for _ in range(25):
         table = evening.start(DAD, MIA)
     table.score_round(table.revision, 1, 510)
 
     found = json.loads(history("--json").output)
-    assert (found["match_count"], len(found["matches"])) == (MATCHES_LISTED + 1, MATCHES_LISTED)
-    assert [(each["winner"], each["scores"]["Mia"]) for each in found["matches"][:2]] == [
-        ("Mia", 510),
-        (None, 0),
-    ]
+    assert (found["match_count"], len(found["matches"])) == (25, 25)
+    assert history().output.count("Dad 0") == 25
+    latest = json.loads(history("--json", "--latest", 2).output)["matches"]
+    assert [(each["winner"], each["scores"]["Mia"]) for each in latest] == [("Mia", 510), (None, 0)]
+
+
+def test_a_half_rounds_up_as_on_the_page(evening, history):
+    evening.start(DAD, MIA)
+    evening.duel(200, 400)
+    evening.duel(201, 401)
+
+    dad = next(line for line in history().output.splitlines() if "Dad" in line)
+    assert dad.split()[4:6] == ["200", "201"]
+
+
+def test_one_person_has_one_record_however_a_phone_types_the_name(evening, tmp_path):
+    for name in ("D'Arcy", "D’Arcy"):
+        evening.start(Player(name), MIA)
+        evening.duel(200, 400)
+
+    (record,) = read_history(tmp_path, who=["d'arcy", "Nobody"]).players
+    assert (record.name, record.duels) == ("D’Arcy", 2)
+    assert record.spellings == ("D’Arcy", "D'Arcy", "d'arcy")
+
+
+def settle_by_hand(table, winner):
+    while not table.view(None).showdown:
+        step(table)
+    table.settle(table.revision, winner)
+
+
+def pass_the_seats_around(store):
+    """Ann wins a duel and leaves. Sam takes Bolt's seat and wins one. Cat takes Ann's, and one."""
+    table = dealt(store, (ANN, BOT), target_score=10_000)
+    settle_by_hand(table, 0)
+    table.set_player(0, Player("Ann", bot=True))
+    settle_by_hand(table, 0)
+    table.set_player(1, Player("Bolt"))
+    yield {"Ann": (1, 1)}
+    settle_by_hand(table, 1)
+    table.set_player(1, Player("Sam"))
+    table.set_player(0, ANN)
+    table.set_player(0, Player("Cat"))
+    settle_by_hand(table, 0)
+    yield {"Ann": (1, 1), "Sam": (1, 2), "Cat": (1, 1)}
+
+
+@pytest.mark.parametrize("first_release", [False, True])
+def test_a_duel_belongs_to_whoever_held_the_seat(evening, first_release):
+    for expected in pass_the_seats_around(evening.store):
+        if first_release:
+            evening.store._rows("UPDATE matches SET summary = json_remove(summary, '$.former')")
+        assert {n: (r.duels_won, r.duels) for n, r in evening.records().items()} == expected
+
+
+def test_a_stand_in_s_duels_are_taken_out_of_an_old_match(evening):
+    table = dealt(evening.store, (ANN, DAD), target_score=10_000)
+    table.set_player(0, Player("Ann", bot=True))
+    settle_by_hand(table, 0)
+    table.set_player(0, ANN)
+    evening.store._rows("UPDATE matches SET summary = json_remove(summary, '$.former')")
+
+    assert {n: r.duels for n, r in evening.records().items()} == {"Ann": 0, "Dad": 1}
+
+
+def test_one_who_goes_home_keeps_their_duels_and_finishes_no_match(evening):
+    table = evening.start(DAD, MIA, ANN)
+    evening.duel(200, 400)
+    table.sit_out(0)
+    table.score_round(table.revision, 1, 500)
+
+    records = evening.records()
+    assert [(records[n].matches, records[n].duels) for n in ("Dad", "Ann")] == [(0, 1), (1, 0)]
 
 
 def test_names_stay_text_in_the_terminal(evening, history):
