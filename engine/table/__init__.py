@@ -3,7 +3,9 @@
 Shared by the front ends. Not part of the public API.
 """
 
+from engine.table._bots import Pace, next_bot_step
 from engine.table._copies import check_matches, copy_matches, replace_matches
+from engine.table._cursor import next_match
 from engine.table._model import (
     MAX_HANDICAP_MS,
     SHOWN,
@@ -20,7 +22,7 @@ from engine.table._model import (
     TableView,
 )
 from engine.table._names import MAX_NAME_LENGTH, person_key
-from engine.table._runner import Pace, Runner, next_bot_step
+from engine.table._runner import Runner
 from engine.table._seats import holder
 from engine.table._store import Store
 from engine.table._table import Table
@@ -48,6 +50,7 @@ __all__ = [
     "copy_matches",
     "holder",
     "next_bot_step",
+    "next_match",
     "person_key",
     "replace_matches",
 ]

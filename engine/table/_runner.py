@@ -1,18 +1,19 @@
-"""Keeps a table going by itself: moves its bots and has the unit fight its showdowns."""
+"""Keeps a table going by itself: its bots, its showdowns, its launcher switch and its duels."""
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from functools import partial
-from typing import Self
+from typing import Any, Literal, TypeVar
 
-from msgspec import Struct
-
-from engine.bots import choose_move
-from engine.rules import Phase
-from engine.table._model import Mode, StaleError, StoreError, TableView
+from engine.messages import Message, message_of, say
+from engine.present import UnitFollower, under_way, unit_trouble
+from engine.table._bots import Pace, next_bot_step
+from engine.table._cursor import Cursor
+from engine.table._model import Mode, StaleError, StoreError
 from engine.table._table import Table
 from unit import (
+    BusyError,
     Client,
     DuelRequest,
     Finished,
@@ -21,101 +22,213 @@ from unit import (
     State,
     Status,
     StatusChanged,
-    Thrown,
     UnitError,
+    UnitEvent,
 )
 
-_NO_UNIT = "No unit is connected. Enter the result of each showdown by hand."
-_Step = tuple[float, Callable[[], None]]  # how long to wait, and what to do then
-
-
-class Pace(Struct, frozen=True, kw_only=True):
-    think_s: float = 1.2
-    # How long bots leave people to call UNO, or to catch someone who has not.
-    uno_window_s: float = 3.5
-    after_duel_s: float = 2.5
-    retry_s: float = 0.5
-
-    @classmethod
-    def instant(cls) -> Self:
-        return cls(think_s=0, uno_window_s=0, after_duel_s=0, retry_s=0.02)
+_NO_UNIT = say("No unit is connected. Enter the result of each showdown by hand.")
+_SWITCH_PATIENCE_S = 1.0
+_Result = TypeVar("_Result")
 
 
 class Runner:
-    def __init__(self, table: Table, unit: Client | None, pace: Pace | None = None) -> None:
-        self.status: Status | None = None
-        # Which way the launcher went in the duel being shown.
-        self.thrown: Side | None = None
+    """Does all that no person asks for, as long as `run` runs.
+
+    A `follower` that is passed in is the caller's to run.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        unit: Client | None,
+        pace: Pace | None = None,
+        follower: UnitFollower | None = None,
+    ) -> None:
         self._table = table
         self._unit = unit
         self._pace = pace or Pace()
-        self._problems: dict[str, str] = {} if unit else {"unit": _NO_UNIT}
+        self._own_follower = follower is None
+        self.follower = follower or (UnitFollower(unit, self._pace.retry_s) if unit else None)
+        self._cursor = Cursor(table.store, table.origin, table)
+        # Whether the unit's record may hold something that the table has not taken.
+        self._behind = True
+        self._taking = False
+        self._doubted: str | None = None
+        # By source: in English with the cure, and in players' words.
+        self._problems: dict[str, tuple[str, Message]] = {}
         self._listeners: list[asyncio.Event] = []
+        if unit is None:
+            self._problems["unit"] = (str(_NO_UNIT), _NO_UNIT)
+
+    @property
+    def status(self) -> Status | None:
+        return self.follower.status if self.follower else None
+
+    @property
+    def thrown(self) -> Side | None:
+        """Which way the launcher went in the duel being shown."""
+        return self.follower.thrown if self.follower else None
 
     @property
     def problem(self) -> str | None:
-        """Why the match may be held up, in words for the players."""
-        fault = self.status.fault if self.status else None
-        return fault or next(iter(self._problems.values()), None)
+        """Why the match may be held up, in English."""
+        own = (english for english, _ in self._problems.values())
+        return (self.follower.problem if self.follower else None) or next(own, None)
+
+    @property
+    def problem_message(self) -> Message | None:
+        own = (message for _, message in self._problems.values())
+        return (self.follower.problem_message if self.follower else None) or next(own, None)
 
     async def run(self) -> None:
         """Until cancelled."""
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._move_bots())
-            if self._unit is not None:
-                tasks.create_task(self._fight_showdowns(self._unit))
-                tasks.create_task(self._watch(self._unit))
+        with contextlib.ExitStack() as stack:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._move_bots())
+                tasks.create_task(self._look_for_damage())
+                if self._unit is not None and self.follower is not None:
+                    stack.callback(self.follower.subscribe(self._hear))
+                    tasks.create_task(self._keep_launcher(self._unit))
+                    tasks.create_task(self._take_duels(self._unit))
+                    tasks.create_task(self._fight_showdowns(self._unit))
+                    if self._own_follower:
+                        tasks.create_task(self.follower.run())
 
     async def changes(self) -> AsyncIterator[None]:
         """Wakes at once, and after any change to the table, `status` or `problem`."""
-        with self._table_changes() as changed:
-            self._listeners.append(changed)
-            try:
-                while True:
-                    changed.clear()
-                    yield
-                    await changed.wait()
-            finally:
-                self._listeners.remove(changed)
-
-    async def _move_bots(self) -> None:
-        with self._table_changes() as changed:
+        with self._any_change() as changed:
             while True:
                 changed.clear()
+                yield
+                await changed.wait()
+
+    async def switch_reached_unit(self) -> None:
+        """Wait a moment for a unit that answers to show the match's launcher switch."""
+
+        def in_step() -> bool:
+            status = self.status
+            return not status or (self._holder in status.launcher_held_by) != self._may_throw()
+
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_SWITCH_PATIENCE_S):
+                await self._until(in_step)
+
+    async def cut_off_duel(self) -> str | None:
+        """While the unit is down, the duel that a result entered by hand stands for."""
+        return None if self.status else await self._table.call(self._cursor.begun)
+
+    @property
+    def _holder(self) -> Literal["page", "terminal"]:
+        return "page" if self._table.origin == "page" else "terminal"
+
+    def _may_throw(self) -> bool:
+        return self._table.over or self._table.view(None).launcher
+
+    def _hear(self, event: UnitEvent | None) -> None:
+        if event is None or isinstance(event, Finished):
+            self._behind = True
+        elif isinstance(event, StatusChanged):
+            self._behind |= event.status.doubted not in (None, self._doubted)
+            self._doubted = event.status.doubted
+            if event.status.state is State.ARMED:
+                self._problems.pop("duel", None)
+        self._notify()
+
+    async def _look_for_damage(self) -> None:
+        await self._table.store.look_for_damage()
+        self._notify()
+
+    async def _move_bots(self) -> None:
+        changed = asyncio.Event()
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._table.subscribe(changed.set))
+            while True:
+                changed.clear()
+                revision = self._table.revision
                 step = next_bot_step(self._table, self._pace)
-                await _wait(changed, step[0] if step else None)
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(step[0] if step else None):
+                        await changed.wait()
                 if changed.is_set():
                     # Whoever made the change, it was saved.
                     self._set_problem("store", None)
                 elif step:
-                    await self._save(step[1])
+                    await self._save(partial(self._move_bot, revision, step[1]))
+
+    def _move_bot(self, revision: int, move: Callable[[], None]) -> None:
+        """Not if a person's move was saved while this one waited its turn for the disk."""
+        with self._table.store.lock:
+            if self._table.revision == revision:
+                move()
+
+    async def _keep_launcher(self, unit: Client) -> None:
+        while True:
+            on = self._may_throw()
+            try:
+                await self._for_as_long_as(
+                    partial(self._switch_is, on), unit.keep_launcher(on, self._holder)
+                )
+            except UnitError:
+                # The follower shows a unit that has gone.
+                await asyncio.sleep(self._pace.retry_s)
+
+    def _switch_is(self, on: bool) -> bool:
+        return self._may_throw() == on
+
+    async def _take_duels(self, unit: Client) -> None:
+        noted: str | None = None
+        while True:
+            await self._until(partial(self._has_news, noted))
+            begun, behind, self._behind = self._begun(), self._behind, False
+            self._taking = True
+            try:
+                if behind:
+                    await self._cursor.catch_up(unit)
+                if begun is not None and begun != noted:
+                    await self._table.call(self._cursor.note_begun, begun)
+                    noted = begun
+                self._set_problem("record", None)
+            except (UnitError, StoreError, StaleError) as error:
+                self._behind = True
+                if isinstance(error, StoreError):
+                    self._set_problem("record", error)
+                await asyncio.sleep(self._pace.retry_s)
+            finally:
+                self._taking = False
+                self._notify()
+
+    def _has_news(self, noted: str | None) -> bool:
+        return self.status is not None and (self._behind or self._begun() not in (None, noted))
+
+    def _begun(self) -> str | None:
+        """The duel under way, if the unit's record would bring it to this table unasked."""
+        status, asked = self.status, self._table.asked
+        if status is None or not under_way(status) or self._table.view(None).mode is Mode.DEALT:
+            return None
+        return None if asked and asked.id == status.duel else status.duel
 
     async def _fight_showdowns(self, unit: Client) -> None:
-        with self._table_changes() as changed:
-            while True:
-                changed.clear()
-                if self._table.view(None).showdown is None:
-                    self._set_problem("duel", None)
-                    await changed.wait()
-                elif await self._save(self._table.duel_request):
-                    await self._fight(unit, changed)
+        table = self._table
+        while True:
+            if table.asked is None:
+                self._set_problem("duel", None)
+            await self._until(self._may_ask)
+            if (request := table.asked) is None:
+                await self._save(table.duel_request)
+            elif report := await self._for_as_long_as(
+                partial(self._asks, request), self._ask(unit, request)
+            ):
+                await self._save(partial(table.record, report))
+            elif table.asked != request:
+                await self._withdraw(unit, request)
 
-    async def _fight(self, unit: Client, changed: asyncio.Event) -> None:
-        request = self._table.duel_request()
-        assert request is not None
-        duel = asyncio.create_task(self._ask(unit, request))
-        duel.add_done_callback(lambda _: changed.set())
-        try:
-            while not duel.done() and self._still_wanted(request):
-                changed.clear()
-                await changed.wait()
-        finally:
-            duel.cancel()
-            await asyncio.wait([duel])
-        if duel.cancelled():
-            await self._withdraw(unit, request)
-        elif report := duel.result():
-            await self._save(partial(self._table.record, report))
+    def _may_ask(self) -> bool:
+        """Once it is asked for, a showdown takes up the next free duel. So older ones go first."""
+        caught_up = not (self._behind or self._taking)
+        return bool(self._table.view(None).showdown and (caught_up or self._table.asked))
+
+    def _asks(self, request: DuelRequest) -> bool:
+        return self._table.asked == request
 
     async def _ask(self, unit: Client, request: DuelRequest) -> Report | None:
         if request.start:
@@ -123,135 +236,73 @@ class Runner:
         try:
             report = await unit.duel(request)
         except UnitError as error:
-            self._set_problem("duel", str(error))
+            # A duel that the timer button began a moment sooner will count for these two.
+            self._set_problem(
+                "duel", None if isinstance(error, BusyError) and self._begun() else error
+            )
             await asyncio.sleep(self._pace.retry_s)
             return None
         self._set_problem("duel", None)
         return report
 
-    def _still_wanted(self, request: DuelRequest) -> bool:
-        pending = self._table.view(None).showdown
-        if pending is None or pending.duel_id != request.id:
-            return False
-        return self._table.duel_request() == request
-
     async def _withdraw(self, unit: Client, request: DuelRequest) -> None:
-        pending = self._table.view(None).showdown
-        if pending is not None and pending.duel_id == request.id:
+        now = self._table.asked
+        if now and now.id == request.id and now.ghost_us.keys() == request.ghost_us.keys():
             # Only its terms changed. Let the unit disarm, or it would join the old request.
             await asyncio.sleep(self._pace.retry_s)
             return
-        # Hanging up disarms, but a countdown would run on and throw at someone.
+        # Hanging up disarms, but a countdown would run on: to throw at someone, or with a paddle
+        # that nobody presses, since a bot has just been given its seat.
         with contextlib.suppress(UnitError):
             await unit.cancel(request.id)
 
-    async def _watch(self, unit: Client) -> None:
-        while True:
-            try:
-                async for event in unit.watch():
-                    match event:
-                        case StatusChanged():
-                            first = self.status is None
-                            self._show(event.status)
-                            if first:
-                                await self._catch_up(unit)
-                        case Thrown():
-                            self.thrown = event.toward
-                            self._notify()
-                        case Finished() if event.report.free:
-                            await self._record_free(event.report)
-            except UnitError as error:
-                self._set_problem("unit", str(error))
-            if self.status is not None:
-                self.status = None
-                self._notify()
-            await asyncio.sleep(self._pace.retry_s)
-
-    def _show(self, status: Status) -> None:
-        self.status = status
-        if status.state in (State.ARMED, State.COUNTDOWN):
-            self.thrown = None
-        self._problems.pop("unit", None)
-        if status.state is State.ARMED:
-            self._problems.pop("duel", None)
-        self._notify()
-
-    async def _catch_up(self, unit: Client) -> None:
-        """Free duels fought since the last one that the table knows of."""
-        if self._table.view(None).mode is Mode.DEALT:
-            return
-        missed: list[Report] = []
-        for report in await unit.recent():
-            if self._table.has_recorded(report.id):
-                for free in reversed(missed):
-                    await self._record_free(free)
-                return
-            if report.free:
-                missed.append(report)
-
-    async def _record_free(self, report: Report) -> None:
-        await self._save(partial(self._table.record, report))
-
-    async def _save(self, change: Callable[[], object]) -> bool:
+    async def _save(self, change: Callable[[], object]) -> None:
         try:
-            change()
+            await self._table.call(change)
         except StaleError:
-            return False
+            pass
         except StoreError as error:
-            self._set_problem("store", str(error))
+            self._set_problem("store", error)
             await asyncio.sleep(self._pace.retry_s)
-            return False
-        return True
 
-    def _set_problem(self, source: str, problem: str | None) -> None:
-        if self._problems.get(source) == problem:
-            return
-        if problem is None:
-            del self._problems[source]
-        else:
-            self._problems[source] = problem
-        self._notify()
+    async def _for_as_long_as(
+        self, wanted: Callable[[], bool], work: Coroutine[Any, Any, _Result]
+    ) -> _Result | None:
+        """The work's result, or None if it was given up."""
+        task = asyncio.create_task(work)
+        task.add_done_callback(lambda _: self._notify())
+        try:
+            await self._until(lambda: task.done() or not wanted())
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+        return None if task.cancelled() else task.result()
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        with self._any_change() as changed:
+            while not condition():
+                await changed.wait()
+                changed.clear()
+
+    def _set_problem(self, source: str, error: Exception | None) -> None:
+        before = self._problems.pop(source, None)
+        if error is not None:
+            message = unit_trouble(error) if isinstance(error, UnitError) else message_of(error)
+            self._problems[source] = (str(error), message)
+        if self._problems.get(source) != before:
+            self._notify()
 
     def _notify(self) -> None:
         for listener in self._listeners:
             listener.set()
 
     @contextlib.contextmanager
-    def _table_changes(self) -> Iterator[asyncio.Event]:
+    def _any_change(self) -> Iterator[asyncio.Event]:
         changed = asyncio.Event()
         unsubscribe = self._table.subscribe(changed.set)
+        self._listeners.append(changed)
         try:
             yield changed
         finally:
+            self._listeners.remove(changed)
             unsubscribe()
-
-
-def next_bot_step(table: Table, pace: Pace) -> _Step | None:
-    """What the bots will do if nobody acts first."""
-    view = table.view(None)
-    bots = [seat for seat, player in enumerate(view.players) if player.bot]
-    if view.round is None or view.winner is not None or view.abandoned:
-        return None
-    if view.round.phase is Phase.OVER:
-        only_bots = len(bots) == len(view.players)
-        return (pace.after_duel_s, partial(table.deal, view.revision)) if only_bots else None
-    seen = table.view(view.round.turn).round if view.round.turn in bots else view.round
-    assert seen is not None
-    move = choose_move(seen, bots, view.rules, table.chance())
-    if move is None:
-        return None
-    return _delay(view, pace), partial(table.move, view.revision, move)
-
-
-def _delay(view: TableView, pace: Pace) -> float:
-    if view.round is not None and view.round.exposed is not None:
-        return pace.uno_window_s
-    if view.duels and view.duels[-1].entry == view.revision:
-        return pace.after_duel_s
-    return pace.think_s
-
-
-async def _wait(event: asyncio.Event, seconds: float | None) -> None:
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
