@@ -47,11 +47,24 @@ def serve(
     from engine.web._server import listen
 
     state_dir = state_dir or default_state_dir()
-    key = JoinKey(state_dir).read()
-    with _sole_server(state_dir), listen(host, port) as listener, Store(state_dir) as store:
+    key = _key_or_complaint(state_dir)
+    # Whatever is wrong with the disk, the page is served, to say so.
+    with (
+        _sole_server(state_dir),
+        listen(host, port) as listener,
+        Store(state_dir, lazy=True) as store,
+    ):
         room = Room(store, socket_path)
         _announce(listener.getsockname()[0], listener.getsockname()[1], key)
         asyncio.run(serve_room(room, state_dir, listener, (*also_hosts, host)))
+
+
+def _key_or_complaint(state_dir: Path) -> str:
+    try:
+        return JoinKey(state_dir).read()
+    except PageError as error:
+        click.echo(error, err=True)
+        return "no-key"
 
 
 def _announce(host: str, port: int, key: str) -> None:
@@ -71,15 +84,16 @@ def _announce(host: str, port: int, key: str) -> None:
 @contextlib.contextmanager
 def _sole_server(state_dir: Path) -> Iterator[None]:
     """Two servers on one match would both move its bots and both arm the unit."""
-    folder = os.open(state_dir, os.O_RDONLY)
-    try:
+    with contextlib.ExitStack() as stack:
         try:
+            folder = os.open(state_dir, os.O_RDONLY)
+            stack.callback(os.close, folder)
             fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise PageError(
                 f"The table for {state_dir} is running already. For its address, run: "
                 "showdown invite\nFor a second table, give another --state-dir and --port."
             ) from None
+        except OSError:
+            pass  # The store meets the same trouble, and tells the page.
         yield
-    finally:
-        os.close(folder)

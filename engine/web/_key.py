@@ -1,5 +1,6 @@
 """The join key: the secret in the QR code, short enough to type where there is no camera."""
 
+import codecs
 import secrets
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,19 +8,26 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from engine.messages import Message, mark, say
 from engine.web._errors import PageError
 from unit.support.files import write_atomically
 
-WRONG_KEY = "That is not this table's key. Scan the code on the unit's card, or type its key."
+WRONG_KEY = mark("That is not this table's key. Scan the code on the unit's card, or type its key.")
+_KEY_WAS_LOST = say(
+    "This table lost its key and has made a new one, so older cards and links no longer work. "
+    "For the new card, run: showdown invite"
+)
 
 # Crockford's base 32, so that a key read off the card survives O for 0 and l for 1.
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _AS_TYPED = str.maketrans("oil", "011", "- ")
 
 
-class _Stored(Struct):
+class _Stored(Struct, omit_defaults=True):
     version: Literal[1]
     key: Annotated[str, Meta(pattern=r"^[0-9a-z]{4}(-[0-9a-z]{4}){3}\Z")]
+    # It was made unasked, in place of one that a power cut or a failing card had wiped.
+    replaces_lost: bool = False
 
 
 def new_key() -> str:
@@ -27,44 +35,75 @@ def new_key() -> str:
 
 
 class JoinKey:
-    """Read from disk at each use, so that `invite --new-key` acts on a running server."""
+    """The file is read again only once it has changed, as by `invite --new-key`."""
 
     def __init__(self, state_dir: Path) -> None:
         self._path = state_dir / "join-key.json"
+        self._known: tuple[object, _Stored] | None = None
+
+    @property
+    def refusal(self) -> Message:
+        """What to tell a phone whose key was not accepted."""
+        return _KEY_WAS_LOST if self._known and self._known[1].replaces_lost else Message(WRONG_KEY)
 
     def read(self) -> str:
-        """The key, made on first use."""
+        """The key. It is made on first use, and made anew if the file has been wiped."""
         try:
-            if not self._path.exists():
-                self._write(new_key(), replace=False)
-            return msgspec.json.decode(self._path.read_bytes(), type=_Stored).key
+            return self._stored().key
         except OSError as error:
             raise self._unusable(error) from None
         except (msgspec.DecodeError, UnicodeDecodeError):
             raise PageError(
-                f"{self._path} holds no join key that this version can read.\n"
-                "Make a new one, and print its card: showdown invite --new-key"
+                say(
+                    "{file} holds no join key that this version can read.\n"
+                    "Make a new one, and print its card: showdown invite --new-key",
+                    file=str(self._path),
+                )
             ) from None
 
     def renew(self, key: str | None = None) -> None:
         try:
-            self._write(key or new_key(), replace=True)
+            self._write(_Stored(1, key or new_key()), replace=True)
         except OSError as error:
             raise self._unusable(error) from None
 
     def accepts(self, offered: str) -> bool:
         return secrets.compare_digest(_plain(offered), _plain(self.read()))
 
-    def _write(self, key: str, *, replace: bool) -> None:
+    def _stored(self) -> _Stored:
+        try:
+            found = self._path.stat()
+        except FileNotFoundError:
+            self._write(_Stored(1, new_key()), replace=False)
+            found = self._path.stat()
+        version = (found.st_ino, found.st_size, found.st_ctime_ns)
+        if self._known is None or self._known[0] != version:
+            content = self._path.read_bytes().removeprefix(codecs.BOM_UTF8)
+            if not content.strip(b"\0 \r\n"):
+                self._write(_Stored(1, new_key(), replaces_lost=True), replace=True)
+                return self._stored()
+            self._known = (version, msgspec.json.decode(content, type=_Stored))
+        return self._known[1]
+
+    def _write(self, stored: _Stored, *, replace: bool) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        content = msgspec.json.encode(_Stored(version=1, key=key)).decode() + "\n"
+        content = msgspec.json.encode(stored).decode() + "\n"
         write_atomically(self._path, content, mode=0o640, replace=replace)
 
     def _unusable(self, error: OSError) -> PageError:
+        cure = say("Check that the disk has room and can be written, or name another --state-dir.")
+        if isinstance(error, PermissionError):
+            cure = say(
+                "On an installed unit, join the group 'showdown' and log in again, or use sudo. "
+                "Elsewhere, name a folder of your own with --state-dir."
+            )
         return PageError(
-            f"Cannot use the join key in {self._path}: {error.strerror}.\n"
-            "On an installed unit, join the group 'showdown' and log in again, or use sudo. "
-            "Elsewhere, name a folder of your own with --state-dir."
+            say(
+                "Cannot use the join key in {file}: {cause}.\n{cure}",
+                file=str(self._path),
+                cause=error.strerror or "",
+                cure=cure,
+            )
         )
 
 

@@ -3,6 +3,8 @@
 import asyncio
 import itertools
 
+from msgspec.structs import replace
+
 from engine.bots import choose_move
 from engine.rules import Phase, Play, Round, Rules
 from engine.table import Mode, Player, Setup, Table
@@ -55,9 +57,9 @@ def step(table):
         table.record(report(table.duel_request().id, table.chance().choice(list(Side))))
 
 
-def report(duel_id=None, winner=Side.LEFT, outcome=Outcome.WIN):
+def report(duel_id=None, winner=Side.LEFT, outcome=Outcome.WIN, **more):
     decided = outcome in (Outcome.WIN, Outcome.FALSE_START)
-    return Report(
+    plain = Report(
         id=duel_id or new_duel_id(),
         free=duel_id is None,
         outcome=outcome,
@@ -65,6 +67,7 @@ def report(duel_id=None, winner=Side.LEFT, outcome=Outcome.WIN):
         loser=winner.other if decided else None,
         reaction_us={winner: 214_000, winner.other: 230_000},
     )
+    return replace(plain, **more)
 
 
 def every_view(table):

@@ -1,5 +1,7 @@
 """A match with the real deck: the table keeps score, and knows no cards."""
 
+import sys
+
 import pytest
 
 from engine.rules import Draw, GameError
@@ -158,3 +160,98 @@ def test_a_result_can_be_entered_with_no_unit(store):
 def test_there_are_no_moves(store):
     with pytest.raises(GameError, match="real cards"):
         real(store).move(0, Draw(0))
+
+
+@pytest.mark.parametrize(
+    ("child_ms", "fair_winner"),
+    [(297, Side.RIGHT), (358, None), (359, Side.LEFT), (None, Side.LEFT)],
+)
+def test_a_duel_credited_afterwards_says_who_would_have_won(store, child_ms, fair_winner):
+    table = real(store)
+    times = {Side.LEFT: 208_000, Side.RIGHT: child_ms and child_ms * 1000}
+    table.record(report(reaction_us=times))
+
+    table.credit(table.revision, 1, 0, 1)
+
+    missed = last_duel(table).missed_head_start
+    assert (last_duel(table).winner, missed.ms, missed.winner) == (
+        0,
+        {Side.RIGHT: 150},
+        fair_winner,
+    )
+    table.credit(table.revision, 1, 0, 2)
+    assert last_duel(table).missed_head_start is None
+
+
+def test_a_head_start_set_on_the_unit_is_not_missed(store):
+    table = real(store)
+    table.record(report(handicap_us={Side.RIGHT: 150_000}))
+
+    table.credit(table.revision, 1, 0, 1)
+
+    assert last_duel(table).missed_head_start is None
+
+
+def test_the_rematch_follows_a_change_of_names(store):
+    table = real(store)
+    table.arm(0, 0, 2)
+    table.record(report(table.duel_request().id, outcome=Outcome.TIE))
+
+    table.credit(table.revision, last_duel(table).entry, 1, 2)
+
+    assert table.view(None).showdown.seats == {Side.LEFT: 1, Side.RIGHT: 2}
+    assert table.duel_request().handicap_us == {Side.LEFT: 150_000}
+    table.undo(table.revision, last_duel(table).amendment)
+    assert table.view(None).showdown.seats == {Side.LEFT: 0, Side.RIGHT: 2}
+
+
+def test_an_old_log_in_which_the_rematch_kept_its_pair_adds_up_as_it_did(store):
+    table = real(store)
+    table.arm(0, 0, 2)
+    table.record(report(table.duel_request().id, outcome=Outcome.TIE))
+    old = ['{"is":"credited","duel":3,"left":1,"right":2}', '{"is":"settled","winner":0}']
+    for number, body in enumerate(old, 4):
+        store._rows("INSERT INTO entries VALUES (1, ?, ?)", number, body)
+
+    assert last_duel(Table.resume(store, 1)).winner == 0
+
+
+def test_a_round_is_corrected_in_its_place(store):
+    table = real(store)
+    for winner, points in [(0, 10), (1, 550)]:
+        table.score_round(table.revision, winner, points)
+    second = table.view(None).rounds[1].entry
+    table.correct_round(table.revision, second, 1, 55)
+    table.score_round(table.revision, 2, 30)
+    seen = table.view(None)
+
+    table.correct_round(seen.revision, second, 0, 56)
+
+    view = table.view(None)
+    assert [(each.winner, each.points) for each in view.rounds] == [(0, 10), (0, 56), (2, 30)]
+    assert (view.scores, view.round_number, view.dealer) == ((66, 0, 30), 4, seen.dealer)
+    with pytest.raises(StaleError):
+        table.correct_round(seen.revision, second, 1, 57)
+    # Another phone's form for round 4 was open all along.
+    table.score_round(seen.revision, 1, 5)
+
+
+def test_resuming_takes_work_in_step_with_the_number_of_duels(store):
+    def lines_run_to_resume(duels):
+        table = real(store)
+        for _ in range(duels):
+            table.record(report())
+            table.credit(table.revision, table.revision, 0, 1)
+        count, tracer = 0, sys.gettrace()
+
+        def trace(*_):
+            nonlocal count
+            count += 1
+            return trace
+
+        sys.settrace(trace)
+        Table.resume(store, table.id)
+        sys.settrace(tracer)
+        return count
+
+    assert lines_run_to_resume(400) <= 4 * lines_run_to_resume(100)

@@ -6,8 +6,7 @@ import contextlib
 import pytest
 
 from engine.rules import CallUno, Catch, Phase
-from engine.table import Pace, Player, Runner
-from engine.table._runner import next_bot_step
+from engine.table import Pace, Player, Runner, next_bot_step
 from tests.engine.tables import ANN, BOT, at_showdown, dealt, real, step, until
 from unit import Client, Side, State
 from unit.mock import mock_daemon

@@ -186,6 +186,7 @@ async def test_the_end_of_a_match_leads_back_to_set_up(store):
 def with_hand(store, players, *hands, draw=DRAW, **rules):
     table = dealt(store, players, **rules)
     table._match.round = position(*hands, draw=draw, **rules)
+    table._show(table._match, None)
     return table, Controls(table)
 
 

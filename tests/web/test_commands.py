@@ -77,7 +77,6 @@ def test_a_key_stored_by_version_1_opens_and_forgives_typing(tmp_path):
     ("words", "damaged", "advice"),
     [
         (["invite"], "join-key.json", "--new-key"),
-        (["serve"], "join-key.json", "--new-key"),
         (["invite"], "hotspot.json", "remove the file"),
         (["invite", "--card", "card.pdf"], None, "card.svg"),
         (["invite", "--card", "no/such/card.svg"], None, "Give --card"),
