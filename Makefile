@@ -9,7 +9,7 @@ play: $(VENV)/.run
 	@$(BIN)/showdown play $(ARGS)
 
 serve: $(VENV)/.run
-	@$(BIN)/showdown serve $(ARGS)
+	@$(BIN)/showdown serve --workshop $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -q $(ARGS)

@@ -23,6 +23,9 @@ _ELSEWHERE = {
     "serve": "engine.web._cli:serve",
     "invite": "engine.web._card:invite",
     "history": "engine.records._cli:history",
+    "backup": "engine.workshop._cli:backup",
+    "restore": "engine.workshop._cli:restore",
+    "workshop": "engine.workshop._cli:workshop",
     "workshop-password": "engine.workshop._cli:workshop_password",
 }
 

@@ -30,12 +30,14 @@ _EVERY_ADDRESS = ("0.0.0.0", "::")
     multiple=True,
     help="Answer to this name too, besides this machine's own. May be repeated.",
 )
+@click.option("--workshop", is_flag=True, help="Also offer the workshop, on the next port.")
 @socket_option
 @state_dir_option
 def serve(
     host: str,
     port: int,
     also_hosts: tuple[str, ...],
+    workshop: bool,
     socket_path: Path | None,
     state_dir: Path | None,
 ) -> None:
@@ -55,8 +57,15 @@ def serve(
         Store(state_dir, lazy=True) as store,
     ):
         room = Room(store, socket_path)
-        _announce(listener.getsockname()[0], listener.getsockname()[1], key)
-        asyncio.run(serve_room(room, state_dir, listener, (*also_hosts, host)))
+        address, port = listener.getsockname()[:2]
+        _announce(address, port, key)
+        with contextlib.ExitStack() as beside:
+            if workshop:
+                from engine.workshop.beside import offered_beside
+
+                offer = offered_beside(host, port, also_hosts, socket_path, state_dir)
+                click.echo(beside.enter_context(offer))
+            asyncio.run(serve_room(room, state_dir, listener, (*also_hosts, host)))
 
 
 def _key_or_complaint(state_dir: Path) -> str:

@@ -16,7 +16,9 @@ from unit import Client, DuelRequest, State, StatusChanged, UnitError
 from unit.cli._terminal import run_stoppable
 from unit.cli.main import main
 from unit.config.load import load_config
+from unit.daemon.storage.switches import Switches, write_switches
 from unit.mock import mock_daemon
+from unit.support.paths import default_state_dir
 from unit.workshop.bench import Bench
 from unit.workshop.miswired import MiswiredUnit
 from unit.workshop.session import borrow_pins
@@ -70,6 +72,30 @@ def test_calibrate_borrows_the_pins_and_saves_to_the_daemons_config(daemon):
     assert "left_us = 1350  # mine" in daemon.config.read_text()
     assert load_config(daemon.config).launcher.rest_us == 1510
     assert daemon.status().state is State.IDLE
+
+
+def test_a_switch_turned_off_while_calibrating_is_named_before_the_next_throw(daemon):
+    with Terminal("calibrate", "--socket", daemon.socket) as terminal:
+        terminal.expect("no, leave", "y")
+        terminal.expect("[rest 1500]", "1")
+        asyncio.run(daemon.client.set(launcher=False))
+        terminal.expect("[left 1400]", "t")
+        terminal.expect("switched off on the unit. Throw all the same?")
+        terminal.expect("[n] no", "n")
+        terminal.expect("nothing was thrown", "q")
+        assert terminal.process.wait() == 0
+
+
+def test_with_no_daemon_the_stored_switch_still_holds_the_launcher(monkeypatch):
+    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", "mock")
+    write_switches(default_state_dir(), Switches(launcher=True, page_launcher=False, quiet=False))
+
+    async def clear_a_throw():
+        async with borrow_pins(None, "gpiozero", None) as session:
+            await session.clearance(None).to_throw()
+
+    with pytest.raises(UnitError, match="switched off on the table page"):
+        asyncio.run(clear_a_throw())
 
 
 def test_ctrl_c_saves_nothing_and_gives_back_the_pins_and_the_terminal(daemon):

@@ -97,3 +97,9 @@ def test_a_full_disk_loses_neither_the_file_nor_the_values(path, mocker):
 
     assert path.read_bytes() == before
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_key_of_no_section_goes_above_the_first(path):
+    path.write_text("# mine\n[launcher]\nrest_us =\xa01500\n")
+    save_settings(path, {"body": "fan", "buzzer.quiet": True})
+    assert (load_config(path).body, load_config(path).buzzer.quiet) == ("fan", True)

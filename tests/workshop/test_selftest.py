@@ -298,3 +298,23 @@ def test_lost_edges_are_a_finding():
             return await super().ask(question)
 
     assert failures(selftest(MiswiredUnit(DEFAULTS), maker=Watcher)) == [("backend", "lost_edges")]
+
+
+@pytest.mark.parametrize("mistake", [None, Mistake.TILTED_TRAY, Mistake.DEAD_SERVO])
+def test_the_printed_body_is_tested_in_its_own_words_and_within_its_own_travel(mistake):
+    fan = parse_config('body = "fan"')
+    said = []
+
+    class Listener(CarefulMaker):
+        async def ask(self, question):
+            said.append(question.text)
+            return await super().ask(question)
+
+    unit = MiswiredUnit(fan, [mistake])
+    servo = selftest(unit, fan, Listener)[-1]
+
+    text = " ".join([*said, servo.detail, servo.fix])
+    assert servo.ok == (mistake is None)
+    assert "Is the arm upright?" in text
+    assert not any(word in text for word in ("tray", "tip", "level"))
+    assert all(1100 <= pulse.high_us <= 1900 for pulse in pulses(unit) if pulse.on)

@@ -44,9 +44,9 @@ class CarefulMaker:
                 return "e" if seen.still_sounding else _SOUND_KEYS[seen.sound]
             case Topic.HANDS_CLEAR:
                 return "y"
-            case Topic.TRAY_LEVEL:
+            case Topic.AT_REST:
                 return "y" if seen.level else "n"
-            case Topic.TRAY_TIPPED:
+            case Topic.WHICH_WAY:
                 return seen.tipped[0] if seen.tipped else "n"
         return ENTER
 

@@ -8,21 +8,19 @@ from unit.cli._borrow import borrow_and_say
 from unit.cli._common import session_options
 from unit.cli._terminal import Keyboard, require_terminal, run_stoppable, say
 from unit.protocol import Side, UnitError
-from unit.workshop.calibrate import POSITIONS, Calibration, Position, calibrating
+from unit.workshop.calibrate import POSITIONS, Calibration, Position, advice, calibrating
 from unit.workshop.clearance import NotClearedError
 from unit.workshop.maker import Question, Topic
 from unit.workshop.session import Session
 
 _KEYS = """
   1 2 3         choose: left throw, rest, right throw
-  Left Right    tip it that way by 10 µs (also a, d)
+  Left Right    move it that way by 10 µs (also a, d)
   Down Up       the same by 50 µs
   t             try the chosen throw, at full speed
-  x             swap the sides, if the tray tips the wrong way
+  x             swap the sides, if it moves the wrong way
   s             save and leave
   q             leave without saving
-
-Rest is level. A throw tips far enough to clear the tray, and touches nothing.
 """
 _CHOICES: dict[str, Position] = dict(zip("123", POSITIONS, strict=True))
 _NUDGES = {
@@ -39,7 +37,7 @@ _DISCARD = Question(Topic.SAVE, "Leave without saving?", {"y": "yes", "n": "no, 
 @click.command("calibrate")
 @session_options
 def command(config_path: Path | None, backend: str | None, socket_path: Path | None) -> None:
-    """Set the tray's rest and both throws by key, and save them."""
+    """Set the launcher's rest and both throws by key, and save them."""
     require_terminal("Or set rest_us, left_us and right_us under [launcher] by hand.")
 
     async def run() -> None:
@@ -56,6 +54,9 @@ def command(config_path: Path | None, backend: str | None, socket_path: Path | N
 
 async def _follow_keys(session: Session, calibration: Calibration, keyboard: Keyboard) -> None:
     click.echo(_KEYS)
+    for sentence in advice(session.layout):
+        say(sentence)
+    click.echo()
     remark = None
     while True:
         _show(calibration, remark)

@@ -35,25 +35,26 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 
 def write_atomically(
-    path: Path, text: str, *, mode: int | None = None, replace: bool = True
+    path: Path, text: str | bytes, *, mode: int | None = None, replace: bool = True
 ) -> None:
     """Leave the old file or the new one, never a part. Without `replace`, the first writer wins.
 
     An old file's mode and group are kept, and its owner if that is allowed.
     """
+    data = text.encode() if isinstance(text, str) else text
     if path.exists() and not path.is_file():
         # Such as /dev/stdout, which is to be written to and never replaced.
-        path.write_text(text, encoding="utf-8")
+        path.write_bytes(data)
         return
     path = path.resolve()
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.new")
     try:
         descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666)
-        with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as file:
+        with os.fdopen(descriptor, "wb") as file:
             _copy_access(path, descriptor)
             if mode is not None:
                 os.fchmod(descriptor, mode)
-            file.write(text)
+            file.write(data)
             file.flush()
             os.fsync(descriptor)
         if replace:

@@ -1,4 +1,4 @@
-"""Finding the tray's three positions, one small step at a time."""
+"""Finding the launcher's three positions, one small step at a time."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -13,6 +13,7 @@ from unit.protocol import Side, UnitError
 from unit.workshop.bench import Bench
 from unit.workshop.check import Setting
 from unit.workshop.clearance import NotClearedError
+from unit.workshop.layout import Layout
 from unit.workshop.maker import Maker, Question, Topic
 from unit.workshop.session import Session
 
@@ -22,15 +23,10 @@ POSITIONS: tuple[Position, ...] = ("left", "rest", "right")
 # About 45 degrees a second: going to a throw's position must not itself be a throw.
 _GLIDE_US = 10
 _GLIDE_S = 0.02
-_HANDS_CLEAR = Question(
-    Topic.HANDS_CLEAR,
-    "The servo moves to rest first. Is every hand and face clear of the tray?",
-    {"y": "yes, move it", "n": "no, leave"},
-)
 
 
 class Calibration:
-    """The positions being tried. Each method returns once the tray has been sent all the way.
+    """The positions being tried. Each method returns once the servo has been sent all the way.
 
     One that raises `NotClearedError` has changed nothing.
     """
@@ -111,16 +107,27 @@ class Calibration:
             await asyncio.sleep(_GLIDE_S)
 
 
+def advice(layout: Layout) -> list[str]:
+    words = layout.launcher_words
+    return [f"{words.rest} {words.far_from_rest}", words.throws]
+
+
 @asynccontextmanager
 async def calibrating(
     session: Session, maker: Maker, *, remote: bool = False
 ) -> AsyncIterator[Calibration]:
-    """The tray at rest, once the maker says that hands are clear. It is left at rest too."""
+    """The launcher at rest, once the maker says that hands are clear. It is left at rest too."""
     layout = session.layout
     if "servo" not in layout.pins:
         raise UnitError(f'{layout.section}.servo is "none". Give the servo a pin first.')
     session.require_savable()
-    if await maker.ask(_HANDS_CLEAR) != "y":
+    hands_clear = Question(
+        Topic.HANDS_CLEAR,
+        "The servo moves to rest first. Are the cards off, and every hand and face clear of the "
+        f"{layout.launcher_words.part}?",
+        {"y": "yes, move it", "n": "no, leave"},
+    )
+    if await maker.ask(hands_clear) != "y":
         raise NotClearedError("The servo did not move.")
     clearance = session.clearance(maker, remote=remote)
     bench = Bench(session.backend, layout.config.plan(layout.backend), clearance)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Setting = int | str | list[str]
+Setting = bool | int | str | list[str]
 
 
 class Check(Struct, frozen=True):

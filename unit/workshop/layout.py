@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from unit.config.header import arduino_name, gpio_name
 from unit.config.model import Config, Part
+from unit.workshop.launcher_words import LAUNCHER_WORDS, LauncherWords
 
 PADDLES: tuple[Part, ...] = ("left_paddle", "right_paddle")
 
@@ -31,6 +32,10 @@ class Layout(Struct, frozen=True):
     @property
     def pins(self) -> dict[Part, int]:
         return self.config.pins_for(self.backend).fitted()
+
+    @property
+    def launcher_words(self) -> LauncherWords:
+        return LAUNCHER_WORDS[self.config.body]
 
     def pin_name(self, pin: int) -> str:
         return arduino_name(pin) if self.on_arduino else gpio_name(pin)

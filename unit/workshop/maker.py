@@ -22,8 +22,8 @@ class Topic(StrEnum):
     HANDS_CLEAR = "hands_clear"
     SHOW_PRESENCE = "show_presence"
     LAUNCHER_OFF = "launcher_off"
-    TRAY_LEVEL = "tray_level"
-    TRAY_TIPPED = "tray_tipped"
+    AT_REST = "at_rest"
+    WHICH_WAY = "which_way"
     SAVE = "save"
 
 

@@ -14,13 +14,16 @@ from unit.workshop.check import Setting
 
 
 def with_settings(text: str, settings: Mapping[str, Setting]) -> str:
-    document = tomlkit.parse(text)
+    """A setting is named section.key, or by its key alone if it is in no section."""
+    document = tomlkit.parse(text.replace("\xa0", " "))
     for place, value in settings.items():
-        section, _, key = place.partition(".")
-        section = _as_written(document, section)
-        if section not in document:
-            document[section] = tomlkit.table()
-        table: Any = document[section]
+        section, _, key = place.rpartition(".")
+        table: Any = document
+        if section:
+            section = _as_written(document, section)
+            if section not in document:
+                document[section] = tomlkit.table()
+            table = document[section]
         table[_as_written(table, key)] = value
     return tomlkit.dumps(document)
 

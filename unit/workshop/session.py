@@ -10,7 +10,8 @@ from hw import Backend, HardwareError, choose_backend, create_backend
 from unit import BusyError, UnitError, UnreachableError
 from unit.config.load import load_config
 from unit.config.model import Config
-from unit.support.paths import default_socket
+from unit.daemon.storage.switches import read_switches
+from unit.support.paths import default_socket, default_state_dir
 from unit.workshop.check import Setting
 from unit.workshop.clearance import Clearance
 from unit.workshop.daemon import Daemon, config_in_use, find_daemon
@@ -22,7 +23,8 @@ from unit.workshop.save import lines_to_add, require_writable, save_settings
 # What a tool raises for the maker to read.
 TOOL_ERRORS = (UnitError, HardwareError)
 
-_FREE_THE_PINS = (
+# For a maker with a terminal. It ends the message of a daemon that will not lend its pins.
+FREE_THE_PINS = (
     "Or free the pins first, and give them back afterwards:\n"
     "  sudo systemctl stop showdown-unit\n"
     "  sudo systemctl start showdown-unit"
@@ -46,7 +48,7 @@ class Session(Struct, frozen=True):
 
     def clearance(self, maker: Maker | None, *, remote: bool = False) -> Clearance:
         timer_pin = self.layout.pins["timer_button"] if remote else None
-        return Clearance(maker, timer_pin=timer_pin)
+        return Clearance(maker, self._launcher_held_by, timer_pin)
 
     def require_savable(self) -> None:
         """Fail now, and not after the maker's work."""
@@ -66,6 +68,12 @@ class Session(Struct, frozen=True):
         if theirs is not None and theirs.resolve() == path.resolve():
             return f"{saved}\nThe daemon takes it up now."
         return f"{saved}\nThe daemon runs on {theirs or 'the defaults'}, so nothing changes for it."
+
+    async def _launcher_held_by(self) -> tuple[str, ...]:
+        if self.daemon is not None:
+            return (await self.daemon.client.status()).launcher_held_by
+        # The real unit's stored switches say nothing of a pretend one.
+        return () if self.pretend_unit else read_switches(default_state_dir())[0].launcher_held_by
 
 
 @asynccontextmanager
@@ -111,12 +119,12 @@ async def _find_lender(socket_path: Path | None) -> Daemon | None:
     except UnreachableError as error:
         place = socket_path or default_socket()
         raise UnitError(
-            f"The daemon at {place} cannot lend its pins. {error}\n{_FREE_THE_PINS}"
+            f"The daemon at {place} cannot lend its pins. {error}\n{FREE_THE_PINS}"
         ) from None
 
 
 async def _borrow(stack: AsyncExitStack, daemon: Daemon) -> None:
     try:
-        await stack.enter_async_context(daemon.client._lend())
+        await stack.enter_async_context(daemon.client.lend())
     except BusyError as error:
-        raise UnitError(f"The daemon cannot lend its pins now. {error}\n{_FREE_THE_PINS}") from None
+        raise UnitError(f"The daemon cannot lend its pins now. {error}\n{FREE_THE_PINS}") from None

@@ -254,14 +254,16 @@ class Diagnoses:
         return self._finding(
             "servo",
             "dead",
-            "Dead: the tray does not move.",
+            f"Dead: the {self._layout.launcher_words.part} does not move.",
             f"Switch the servo's supply on, join its minus to a GND pin, and check that the "
             f"orange or white wire reaches {self._place('servo')}.",
         )
 
-    def tilted_tray(self) -> Check:
-        fix = "Set its rest with `showdown-unit calibrate`. If it is far out, refit the horn."
-        return self._finding("servo", "not_level", "The tray is not level at rest.", fix)
+    def not_at_rest(self) -> Check:
+        words = self._layout.launcher_words
+        detail = f"The {words.part} is not {words.at_rest} at rest."
+        fix = f"Set its rest with `showdown-unit calibrate`. {words.far_from_rest}"
+        return self._finding("servo", "not_level", detail, fix)
 
     def reversed_servo(self) -> Check:
         launcher = self._layout.config.launcher
@@ -274,8 +276,9 @@ class Diagnoses:
         return self._finding("servo", "reversed", detail, fix, settings)
 
     def uneven_servo(self) -> Check:
-        fix = "Clear whatever the tray touches, then set both throws: showdown-unit calibrate"
-        return self._finding("servo", "one_way", "The tray tips one way only.", fix)
+        part = self._layout.launcher_words.part
+        fix = f"Clear whatever the {part} touches, then set both throws: showdown-unit calibrate"
+        return self._finding("servo", "one_way", f"The {part} moves one way only.", fix)
 
     def brown_out(self, message: str) -> Check:
         detail = f"It happened while the servo ran. {message}"

@@ -18,18 +18,6 @@ _PITCHES_HZ = (500, 2000)
 AGAIN = "a"
 LIGHT_KEYS: dict[str, Part] = {str(number): part for number, part in enumerate(LIGHTS, 1)}
 
-_HANDS_CLEAR = Question(
-    Topic.HANDS_CLEAR,
-    "The servo moves next. Is the tray empty, with every hand and face clear of it?",
-    {"y": "yes, move it", "n": "no, leave it out"},
-)
-_TRAY_LEVEL = Question(Topic.TRAY_LEVEL, "Is the tray level?", {"y": "yes", "n": "no"})
-_TRAY_TIPPED = Question(
-    Topic.TRAY_TIPPED,
-    "Toward which paddle did the tray tip?",
-    {"l": "left", "r": "right", "n": "it did not move"},
-)
-
 
 async def check_lights(steps: Steps, maker: Maker | None) -> None:
     fitted = [part for part in LIGHTS if part in steps.layout.pins]
@@ -141,16 +129,31 @@ async def _beep_twice(steps: Steps, pin: int) -> None:
 
 
 async def check_servo(steps: Steps, maker: Maker | None) -> None:
-    if maker is not None and await maker.ask(_HANDS_CLEAR) == "n":
+    words = steps.layout.launcher_words
+    hands_clear = Question(
+        Topic.HANDS_CLEAR,
+        "The servo moves next. Are the cards off, and every hand and face clear of the "
+        f"{words.part}?",
+        {"y": "yes, move it", "n": "no, leave it out"},
+    )
+    at_rest = Question(
+        Topic.AT_REST, f"Is the {words.part} {words.at_rest}?", {"y": "yes", "n": "no"}
+    )
+    which_way = Question(
+        Topic.WHICH_WAY,
+        f"Toward which paddle did the {words.part} move?",
+        {"l": "left", "r": "right", "n": "it did not move"},
+    )
+    if maker is not None and await maker.ask(hands_clear) == "n":
         steps.add(noted("servo", "Left out."))
         return
     launcher = await steps.bench.launcher(steps.layout.config.launcher)
     await steps.bench.clearance.to_move()
     launcher.home()
     await launcher.wait_until_ready()
-    # With the horn fitted wrongly, a full throw could drive the tray into its tower.
-    if maker is not None and await maker.ask(_TRAY_LEVEL) == "n":
-        steps.add(steps.diagnoses.tilted_tray())
+    # With the horn fitted wrongly, a full throw could drive the launcher into the body.
+    if maker is not None and await maker.ask(at_rest) == "n":
+        steps.add(steps.diagnoses.not_at_rest())
         return
     stirred = False
     tipped = ""
@@ -161,7 +164,7 @@ async def check_servo(steps: Steps, maker: Maker | None) -> None:
         recordings = await steps.record(throw)
         stirred = stirred or steps.blame("servo_noise", recordings)
         if maker is not None:
-            tipped += await _ask_or_repeat(maker, _TRAY_TIPPED, throw)
+            tipped += await _ask_or_repeat(maker, which_way, throw)
     if maker is not None:
         meanings: dict[str, Callable[[], Check]] = {
             "lr": partial(passed, "servo", "Throws left and right."),

@@ -60,8 +60,8 @@ def _sight(topic: Topic, seen: Seen) -> str | None:
         Topic.WHICH_BLINKS: f"you see {_lights(seen.blinked)} blink",
         Topic.WHICH_IS_LIT: f"you see {_lights(seen.lit)} on",
         Topic.SOUND: "it never stops" if seen.still_sounding else f"you hear {_SOUNDS[seen.sound]}",
-        Topic.TRAY_LEVEL: "the tray is level" if seen.level else "the tray is tilted",
-        Topic.TRAY_TIPPED: f"it tipped {seen.tipped}" if seen.tipped else "it did not move",
+        Topic.AT_REST: "it is" if seen.level else "it leans to one side",
+        Topic.WHICH_WAY: f"it moved {seen.tipped}" if seen.tipped else "it did not move",
     }.get(topic)
 
 

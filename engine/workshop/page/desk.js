@@ -1,0 +1,182 @@
+// The screens that take no pins: findings, the invite card, backups and the pretend unit.
+
+import { h } from "../../web/page/lib/dom.js";
+import { action, attempt, checkList, download, line, shop, words } from "./shop.js";
+
+/** @typedef {import("./shop.js").Screen} Screen */
+
+/** @type {import("./shop.js").Check[] | null} */
+let checks = null;
+/** @type {{key: string, port: number} | null} */
+let invitation = null;
+let askingForKey = false;
+let cardsDrawn = 0;
+/** @type {File | null} */
+let chosenFile = null;
+let withConfig = true;
+
+/** @param {Event} event */
+const inputOf = (event) => /** @type {HTMLInputElement} */ (event.target);
+
+async function examine() {
+  checks = null;
+  shop.draw();
+  checks = await line.ask("doctor");
+}
+
+/** @type {Screen} */
+export const doctor = {
+  title: "Check-up",
+  about: "Check the Pi, the settings and the services",
+  load: examine,
+  draw() {
+    const failures = checks?.filter((check) => check.status === "fail").length;
+    const verdict = failures
+      ? `${failures} to put right. Begin at the top: one fault often causes the next.`
+      : "Nothing is wrong here.";
+    return [
+      checks ? [h("h2", verdict), checkList(checks)] : shop.busy > 0 && h("p.working", "Working…"),
+      action("Check again", examine),
+      h(
+        "p",
+        "The report is one text file for a bug report. It holds no password, key or player's name.",
+      ),
+      action("Download the report", () => download("report.txt", "showdown-report-DATE.txt")),
+    ];
+  },
+};
+
+/** @type {Screen} */
+export const invite = {
+  title: "Invite card",
+  about: "Print the players' code, or make a new key",
+  async load() {
+    askingForKey = false;
+    invitation = await line.ask("invite");
+  },
+  draw() {
+    if (!invitation || !line.files) return null;
+    async function renew() {
+      invitation = await line.ask("invite", { new_key: true });
+      askingForKey = false;
+      cardsDrawn += 1;
+      return "The key is new. Print the card again.";
+    }
+    const alt = `The card, with the key ${invitation.key}`;
+    return [
+      h("img.card", { src: `${line.files}card.svg?${cardsDrawn}`, alt }),
+      h(
+        "a.button.main",
+        { href: `http://${location.hostname}:${invitation.port}/#${invitation.key}` },
+        "Open the table",
+      ),
+      h(
+        "div.row",
+        action("Print", async () => print()),
+        action("Download", () => download("card.svg", "showdown-card.svg")),
+      ),
+      askingForKey
+        ? h(
+            "section.question",
+            h("p", "A new key shuts out every phone and every printed card that has the old one."),
+            h(
+              "div.answers",
+              action("Keep this key", async () => (askingForKey = false)),
+              action("Change the key", renew, { look: "danger" }),
+            ),
+          )
+        : action("New key", async () => (askingForKey = true)),
+    ];
+  },
+};
+
+async function restore() {
+  if (!chosenFile) return null;
+  await line.upload(chosenFile);
+  const said = await line.ask("restore", { config: withConfig });
+  chosenFile = null;
+  shop.overview = await line.ask("overview");
+  return said.join("\n");
+}
+
+/** @type {Screen} */
+export const backup = {
+  title: "Backup and restore",
+  about: "Keep the matches, records and settings safe",
+  leave: () => (chosenFile = null),
+  draw() {
+    /** @param {Event} event */
+    const choose = (event) => {
+      chosenFile = inputOf(event).files?.[0] ?? null;
+      shop.draw();
+    };
+    /** @param {Event} event */
+    const tick = (event) => (withConfig = inputOf(event).checked);
+    return [
+      h(
+        "section",
+        h("h2", "Back up"),
+        h(
+          "p",
+          "One zip file, with the matches, records, settings and calibration. It holds no password, and a game may go on meanwhile.",
+        ),
+        action("Download a backup", () => download("backup.zip", "showdown-backup-DATE.zip"), {
+          look: "main",
+        }),
+      ),
+      h(
+        "section",
+        h("h2", "Restore"),
+        h(
+          "p",
+          "This replaces all matches, and ends a game in progress. The file is checked first, and what it replaces is kept.",
+        ),
+        h(
+          "label.button",
+          chosenFile?.name ?? "Choose a backup",
+          h("input.unseen", {
+            type: "file",
+            accept: ".zip,application/zip",
+            key: String(chosenFile?.name),
+            onchange: choose,
+          }),
+        ),
+        h(
+          "label.tick",
+          h("input", { type: "checkbox", checked: withConfig, onchange: tick }),
+          "Also restore the settings and calibration",
+        ),
+        action("Restore", restore, { look: "danger", disabled: !chosenFile }),
+        shop.overview.can_undo &&
+          action("Download what the last restore replaced", () =>
+            download("before-restore.zip", "showdown-before-restore.zip"),
+          ),
+      ),
+    ];
+  },
+};
+
+/** @type {Screen} */
+export const pretend = {
+  title: "Pretend wiring",
+  about: "Give the pretend unit a maker's mistakes, or mend them",
+  draw() {
+    const { all_mistakes: all, mistakes } = shop.overview;
+    /** @param {string} name */
+    const toggle = (name) => (/** @type {Event} */ event) => {
+      const others = mistakes.filter((each) => each !== name);
+      shop.overview.mistakes = inputOf(event).checked ? [...others, name] : others;
+      attempt(() => line.ask("miswire", { mistakes: shop.overview.mistakes }));
+    };
+    const box = (/** @type {string} */ name) =>
+      h(
+        "label.tick",
+        h("input", { type: "checkbox", checked: mistakes.includes(name), onchange: toggle(name) }),
+        words(name),
+      );
+    return [
+      h("p", "Tick a mistake, then see the self-test find it. The last two show in Fairness."),
+      h("section.ticks", all.map(box)),
+    ];
+  },
+};

@@ -1,0 +1,215 @@
+"""The workshop on a phone, as `make serve` offers it: from the password to a first duel."""
+
+import contextlib
+import os
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.workshop.served import PASSWORD, give_password
+from unit.config.bodies import BODIES
+from unit.config.load import load_config
+
+SCREENS = Path(__file__).parents[2] / ".build" / "screens"
+# What a person at the pretend unit answers, by what it says that they see or hear.
+SIGHTS = {
+    r"you see the (.+) blink": lambda found: found[1],
+    r"you see no light on": lambda found: "No",
+    r"you hear (.+)\.": lambda found: found[1],
+    r"Mock: it is\.": lambda found: "Yes",
+    r"it moved (left|right)": lambda found: found[1],
+    r"hands off the unit": lambda found: "Begin",
+    r"a pretend hand": lambda found: "Done",
+    r"The servo moves (next|to rest)": lambda found: "Yes, move it",
+    r"Press the unit's TIMER": lambda found: "Timer button",
+}
+
+
+class Maker:
+    def __init__(self, page):
+        self.page = page
+
+    def tap(self, name):
+        exactly = re.compile(f"^{re.escape(name)}$", re.IGNORECASE)
+        self.page.get_by_role("button", name=exactly).tap()
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+    def open(self, title):
+        back = self.page.get_by_role("link", name="Back to the workshop")
+        if back.count():
+            back.tap()
+        self.page.get_by_role("link", name=re.compile(f"^{title}")).tap()
+
+    def answer_until(self, text):
+        question, end = self.page.locator(".question"), self.page.get_by_text(text)
+        while True:
+            expect(question.or_(end).first).to_be_visible()
+            if end.count():
+                return
+            asked = question.element_handle()
+            words = asked.inner_text()
+            self.tap(next(say(m) for s, say in SIGHTS.items() if (m := re.search(s, words))))
+            asked.wait_for_element_state("hidden")
+
+    def look(self, name):
+        """Keeps a screenshot, and checks that the screen fits the phone and passes axe."""
+        self.page.screenshot(path=SCREENS / f"workshop-{name}.png", full_page=True)
+        assert self.page.evaluate("document.documentElement.scrollWidth") <= 360
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(Path(os.environ["AXE"]).read_text())
+        violations = self.page.evaluate("axe.run()")["violations"]
+        assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == []
+
+
+def free_pair_of_ports():
+    while True:
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", 0)) as first:
+            port = first.getsockname()[1]
+            with socket.create_server(("127.0.0.1", port + 1)):
+                return port
+
+
+@pytest.fixture
+def maker(browser, tmp_path):
+    port = free_pair_of_ports()
+    program = Path(sys.executable).with_name("showdown")
+    command = [program, "serve", "--workshop", f"--port={port}", f"--state-dir={tmp_path}"]
+    environment = os.environ | {"XDG_RUNTIME_DIR": str(tmp_path)}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    context = browser.new_context(
+        viewport={"width": 360, "height": 740}, is_mobile=True, has_touch=True
+    )
+    errors = []
+    with subprocess.Popen(command, env=environment, **pipes) as server, context:
+        try:
+            address = next(line for line in server.stdout if "workshop is at" in line).split()[-1]
+            page = context.new_page()
+            page.on("pageerror", lambda error: errors.append(error))
+            page.goto(address)
+            yield Maker(page)
+        finally:
+            server.terminate()
+        assert (errors, "Traceback" in server.stdout.read()) == ([], False)
+
+
+def test_from_the_password_through_a_miswired_selftest_to_a_first_duel(maker, tmp_path):
+    page, config = maker.page, tmp_path / "workshop" / "unit.toml"
+    maker.sees("it has no password")
+    give_password(tmp_path)
+    maker.tap("Try again")
+    for typed in ("wrong horse", PASSWORD):
+        page.get_by_label("password").fill(typed)
+        maker.tap("Open the workshop")
+        maker.sees("This is a pretend unit" if typed == PASSWORD else "That is not")
+    maker.look("home")
+
+    maker.open("Settings")
+    page.get_by_label("Which body").select_option("fan")
+    page.get_by_text("Launcher", exact=True).tap()
+    page.get_by_label("Max (µs)").fill("2000")
+    expect(page.get_by_label("Max (µs)")).to_have_accessible_description(re.compile("own travel"))
+    maker.look("settings")
+    page.get_by_role("button", name="Save").tap()
+    maker.sees("Nothing was saved")
+    assert load_config(config).body == "tray"
+    page.get_by_label("Max (µs)").fill("1900")
+    page.get_by_role("button", name="Save").tap()
+    maker.sees("Saved.")
+
+    maker.open("Pretend wiring")
+    page.get_by_label("Swapped paddles").check()
+    page.get_by_label("Reversed servo").check()
+    maker.open("Self-test")
+    maker.tap("Start")
+    maker.answer_until("2 to put right")
+    maker.sees("Swapped: the left paddle is on GPIO 24")
+    maker.look("selftest")
+    maker.tap("Leave the wires, and save these settings")
+    maker.sees("Saved.")
+    maker.tap("Start again")
+    maker.sees("Take your hands off")
+    maker.answer_until("Rest a hand on each paddle")
+    expect(page.locator(".checks li")).to_have_class(["ok"] * 3)
+    maker.tap("Stop")
+    maker.sees("Every output is off")
+
+    maker.open("Calibration")
+    maker.tap("Start")
+    maker.answer_until("Ready.")
+    left_us = load_config(config).launcher.left_us
+    assert left_us == BODIES["fan"].launcher.right_us
+    page.get_by_role("button", name="Left throw").tap()
+    expect(page.get_by_role("button", name="Left throw", pressed=True)).to_be_enabled()
+    maker.tap("50 →")
+    maker.sees(f"{left_us + 50} µs")
+    maker.tap("Try this throw")
+    maker.sees("Thrown, and back at rest.")
+    maker.look("calibrate")
+    maker.tap("Save")
+    maker.sees("Saved.")
+    assert load_config(config).launcher.left_us == left_us + 50
+
+    maker.open("First duel")
+    expect(page.locator(".state.idle")).to_be_visible()
+    maker.tap("Timer button")
+    maker.sees("Go!")
+    maker.tap("Right paddle")
+    maker.sees("Right wins.")
+    maker.look("duel")
+
+
+def test_the_picture_the_card_a_backup_and_a_phone_that_sleeps(maker, tmp_path):
+    page = maker.page
+    give_password(tmp_path)
+    page.reload()
+    page.get_by_label("password").fill(PASSWORD)
+    maker.look("door")
+    maker.tap("Open the workshop")
+
+    maker.open("Pretend wiring")
+    page.get_by_label("Stuck switch").check()
+    maker.open("Wiring")
+    maker.sees("Left paddle: pressed")
+    expect(page.locator(".drawing .down")).to_have_count(1)
+    maker.look("wiring")
+
+    maker.open("Self-test")
+    maker.tap("Start")
+    maker.sees("Take your hands off")
+    maker.look("question")
+    for hidden in ("true", "false"):
+        page.evaluate(f"""() => {{
+            Object.defineProperty(document, "hidden", {{ value: {hidden}, configurable: true }});
+            document.dispatchEvent(new Event("visibilitychange"));
+        }}""")
+    maker.sees("Every output is off")
+    expect(page.get_by_role("button", name="Start again")).to_be_enabled()
+
+    maker.open("Check-up")
+    maker.sees("It answers: idle")
+    maker.look("doctor")
+
+    maker.open("Invite card")
+    card = page.get_by_role("img", name="The card")
+    old = card.get_attribute("alt")
+    maker.tap("New key")
+    maker.tap("Change the key")
+    expect(card).not_to_have_attribute("alt", old)
+    maker.look("invite")
+
+    maker.open("Backup")
+    with page.expect_download() as downloading:
+        maker.tap("Download a backup")
+    downloading.value.save_as(backup := tmp_path / downloading.value.suggested_filename)
+    for file, said in ((Path(__file__), "not a whole Showdown backup"), (backup, "Restored 0")):
+        page.locator("input[type=file]").set_input_files(file)
+        maker.tap("Restore")
+        maker.sees(said)
+    maker.look("backup")

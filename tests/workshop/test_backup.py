@@ -1,0 +1,224 @@
+"""`showdown backup` and `showdown restore`."""
+
+import io
+import json
+import threading
+import zipfile
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from engine._cli import main
+from engine.table import Store, StoreError, Table
+from engine.web.shared import JoinKey
+from engine.workshop._backup import MAX_BACKUP_BYTES
+from tests.engine.tables import dealt, real, step
+from tests.workshop.served import give_password
+from unit.config.load import load_config
+from unit.support import paths
+
+SAMPLE = Path(__file__).with_name("samples") / "backup-v1.zip"
+CONFIG = "[launcher]\nrest_us = 1480  # by eye\n"
+
+
+class Home:
+    """One unit's files."""
+
+    def __init__(self, folder, config, matches):
+        self.folder = folder
+        self.state_dir = folder / "table"
+        self.config = folder / "unit.toml"
+        with Store(self.state_dir) as store:
+            for _ in range(matches):
+                real(store)
+        self.config.write_text(config)
+
+    def run(self, *arguments):
+        places = ["--state-dir", self.state_dir, "--config", self.config]
+        result = CliRunner().invoke(main, [str(each) for each in (*arguments, *places)])
+        assert isinstance(result.exception, SystemExit | None), result.exception
+        return result
+
+    def matches(self):
+        with Store(self.state_dir, read_only=True) as store:
+            return list(store.summaries())
+
+    def files(self):
+        return {path: path.is_file() and path.read_bytes() for path in self.folder.rglob("*")}
+
+
+@pytest.fixture
+def old(tmp_path):
+    return Home(tmp_path / "old", CONFIG, matches=3)
+
+
+@pytest.fixture
+def new(tmp_path):
+    return Home(tmp_path / "new", "[buzzer]\nquiet = true\n", matches=1)
+
+
+def repacked(changes=(), prefix=""):
+    """The sample, with files replaced, added or (as None) left out."""
+    with zipfile.ZipFile(SAMPLE) as sample:
+        files = {prefix + name: sample.read(name) for name in sample.namelist()} | dict(changes)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as zip_:
+        for name, data in files.items():
+            if data is not None:
+                zip_.writestr(name, data)
+    return packed.getvalue()
+
+
+def test_a_backup_moves_matches_and_config_and_what_it_replaces_is_kept(old, new, tmp_path):
+    assert old.run("backup", tmp_path / "b.zip").exit_code == 0
+    said = new.run("restore", tmp_path / "b.zip").stdout
+
+    assert (new.matches(), new.config.read_text()) == (old.matches(), CONFIG)
+    assert "Restored 3 matches" in said
+    assert load_config(Path(f"{new.config}.replaced-1")).buzzer.quiet
+    (new.state_dir / "matches.db.replaced-1").replace(new.state_dir / "matches.db")
+    assert len(new.matches()) == 1
+
+
+def test_no_secret_is_in_it(old, tmp_path):
+    give_password(old.state_dir)
+    key = JoinKey(old.state_dir).read()
+    (old.state_dir / "hotspot.json").write_text('{"password": "hotspot secret"}')
+    with Store(old.state_dir) as store:
+        store.put("page.tokens", "seat secret")
+
+    old.run("backup", tmp_path / "b.zip")
+
+    with zipfile.ZipFile(tmp_path / "b.zip") as zip_:
+        everything = b"".join(map(zip_.read, zip_.namelist()))
+    assert b"Ann" in everything
+    assert not any(secret in everything for secret in (key.encode(), b" secret", b"scrypt"))
+
+
+def test_a_backup_is_whole_while_a_game_runs(old, new, tmp_path):
+    playing, done = threading.Event(), threading.Event()
+
+    def play():
+        with Store(old.state_dir) as store:
+            table = dealt(store, target_score=10_000)
+            while not done.is_set():
+                step(table)
+                playing.set()
+
+    game = threading.Thread(target=play)
+    game.start()
+    try:
+        assert playing.wait(60)
+        assert old.run("backup", tmp_path / "b.zip").exit_code == 0
+    finally:
+        done.set()
+        game.join()
+
+    new.run("restore", tmp_path / "b.zip")
+    with Store(old.state_dir) as played, Store(new.state_dir) as restored:
+        entries = restored.load(4).entries
+        assert entries == played.load(4).entries[: len(entries)] != []
+        step(Table.resume(restored, 4))
+
+
+def test_a_config_that_cannot_be_read_is_left_out_and_named(old, tmp_path):
+    old.config.write_text("[launcher")
+    result = old.run("backup", tmp_path / "b.zip")
+    assert (result.exit_code, "holds no config" in result.stdout) == (0, True)
+
+
+def test_a_backup_replaces_only_a_backup(old, tmp_path):
+    assert [old.run("backup", tmp_path / "b.zip").exit_code for _ in range(2)] == [0, 0]
+    assert "is not a backup" in old.run("backup", old.config).stderr
+    assert old.config.read_text() == CONFIG
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        SAMPLE.read_bytes(),
+        repacked({"__MACOSX/b/._matches.db": b"", "b/.DS_Store": b"", "b/": b""}, prefix="b/"),
+        repacked({"unit.toml": CONFIG.replace("\n", "\r\n").encode("utf-16")}),
+    ],
+    ids=["as made", "packed again on a Mac", "with a config from Notepad"],
+)
+def test_the_first_format_restores(new, tmp_path, data):
+    (tmp_path / "b.zip").write_bytes(data)
+    assert new.run("restore", tmp_path / "b.zip").exit_code == 0
+    assert (len(new.matches()), new.config.read_text()) == (2, CONFIG)
+
+
+def flipped():
+    data = bytearray(SAMPLE.read_bytes())
+    data[len(data) // 2] ^= 1
+    return bytes(data)
+
+
+REFUSED = {
+    "empty": (b"", "another kind of file"),
+    "another file": (CONFIG.encode(), "another kind of file"),
+    "half": (SAMPLE.read_bytes()[:700], "only part"),
+    "one bit wrong": (flipped(), "only part"),
+    "another zip": (repacked({"showdown-backup.json": None}), "has no showdown-backup.json"),
+    "no matches": (repacked({"matches.db": None}), "has no matches.db"),
+    "a path above": (repacked({"../unit.toml": b""}), "outside the folder"),
+    "a whole path": (repacked({"/unit.toml": b""}), "outside the folder"),
+    "a Windows path": (repacked({"..\\unit.toml": b""}), "outside the folder"),
+    "a password": (repacked({"password.json": b"{}"}), "it holds 'password.json'"),
+    "many files": (repacked({f"__MACOSX/{n}": b"" for n in range(99)}), "many other files"),
+    "a huge config": (repacked({"unit.toml": b"#" * 300_000}), "larger than 256 KiB"),
+    "a wrong config": (repacked({"unit.toml": b"[launcher]\nrest_us = 9"}), "from 500 to 2500"),
+    "an empty config": (repacked({"unit.toml": b""}), "is empty"),
+    "no database": (repacked({"matches.db": b"text"}), "damaged"),
+    "later": (repacked({"showdown-backup.json": json.dumps({"version": 2})}), "Update the unit"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_what_is_no_whole_backup_is_refused_and_nothing_changes(new, tmp_path, name):
+    data, words = REFUSED[name]
+    (tmp_path / "b.zip").write_bytes(data)
+    before = new.files()
+
+    result = new.run("restore", tmp_path / "b.zip")
+
+    assert (result.exit_code, words in result.stderr) == (1, True), result.stderr
+    assert new.files() == before
+
+
+def test_an_oversized_file_is_refused(new, tmp_path):
+    with (tmp_path / "b.zip").open("wb") as file:
+        file.truncate(MAX_BACKUP_BYTES + 1)
+    assert "larger than a backup can be" in new.run("restore", tmp_path / "b.zip").stderr
+
+
+def test_if_the_matches_cannot_be_put_in_place_the_config_is_put_back(new, mocker):
+    before = new.files()
+    mocker.patch("engine.workshop._backup.replace_matches", side_effect=StoreError("Disk full."))
+
+    assert new.run("restore", SAMPLE).exit_code == 1
+    assert new.files() == before
+
+
+def test_reserved_settings_are_left_out_and_named(new, tmp_path):
+    wide = "[launcher]\nthrow_unattended = true\nmax_us = 2400\nright_us = 2300\nhold_ms = 200"
+    (tmp_path / "b.zip").write_bytes(repacked({"unit.toml": wide}))
+
+    said = new.run("restore", tmp_path / "b.zip").stdout
+
+    launcher = load_config(new.config).launcher
+    assert (launcher.throw_unattended, launcher.max_us, launcher.right_us) == (False, 2000, 2000)
+    assert (launcher.hold_ms, said.count("Not restored")) == (200, 2)
+
+
+def test_a_restore_into_another_folder_spares_the_installed_config(new, tmp_path, monkeypatch):
+    monkeypatch.setattr(paths, "SERVICE_FILE", new.config)
+    monkeypatch.setattr(paths, "SERVICE_CONFIG", new.config)
+    monkeypatch.setattr(paths, "SERVICE_SOCKET", tmp_path / "none.sock")
+
+    def restore(*options):
+        assert CliRunner().invoke(main, ["restore", str(SAMPLE), *options]).exit_code == 0
+        return new.config.read_text() == CONFIG
+
+    assert [restore("--state-dir", tmp_path / "x"), restore("--no-config"), restore()] == [0, 0, 1]

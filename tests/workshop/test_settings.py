@@ -1,0 +1,138 @@
+"""The settings form, and what neither it nor a restore may set."""
+
+import io
+import zipfile
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from engine.rules import GameError
+from engine.workshop._backup import checked_backup, write_backup
+from engine.workshop._settings import check_changes, read_form, save_changes
+from unit.config.bodies import BODIES
+from unit.config.load import load_config
+from unit.config.template import default_config_text
+from unit.workshop.save import with_settings
+
+
+@pytest.fixture
+def path(tmp_path):
+    path = tmp_path / "unit.toml"
+    path.write_text(default_config_text().replace("rest_us = 1500", "rest_us = 1500  # by eye"))
+    return path
+
+
+def fields(path):
+    return [field for section in read_form(path).sections for field in section.fields]
+
+
+def test_the_form_begins_with_the_body_and_its_own_values_can_be_saved(path):
+    before = load_config(path)
+
+    assert fields(path)[0].key == "body"
+    assert save_changes(path, {field.key: field.value for field in fields(path)}) == []
+    assert load_config(path) == before
+
+
+@pytest.mark.parametrize(
+    "typed", ["1480", " 1480 ", "+1480", "01480", "１４８０", "1480\xa0", 1480]
+)
+def test_a_number_is_saved_however_it_is_typed_and_the_comments_stay(path, typed):
+    before = path.read_text()
+    assert save_changes(path, {"launcher.rest_us": typed}) == []
+    assert path.read_text() == before.replace("rest_us = 1500", "rest_us = 1480")
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "words"),
+    [
+        ("launcher.rest_us", "", "from 500 to 2500"),
+        ("launcher.rest_us", "1,480", "from 500 to 2500"),
+        ("launcher.rest_us", "1500\nthrow_unattended = true", "from 500 to 2500"),
+        ("launcher.left_us", "900", "travel limits"),
+        ("pins.servo", "5", "no hardware PWM"),
+        ("pins.go_light", "23", "both on"),
+        ("launcher.throw_unattended", True, "Only an edit"),
+        ("launcher.throw_unattended", "TRUE", "Only an edit"),
+        ("hardware.pwm", " Software", "Only an edit"),
+        ("launcher.max_us", "2001", "the tray's own travel"),
+    ],
+)
+def test_a_wrong_value_is_named_at_its_field_and_changes_nothing(path, key, value, words):
+    before = path.read_bytes()
+
+    (error,) = save_changes(path, {"buzzer.quiet": True, key: value})
+
+    assert (error.key, words in error.message) == (key, True)
+    assert path.read_bytes() == before
+
+
+def test_a_key_that_is_spelt_another_way_is_no_way_round(path):
+    with pytest.raises(GameError, match="not a setting"):
+        check_changes(path, {"Launcher.Throw-Unattended": True})
+
+
+def test_a_new_body_needs_its_own_limits(path):
+    refused = save_changes(path, {"body": "fan"})
+    assert [error.key for error in refused] == ["launcher.min_us", "launcher.max_us"]
+
+    assert save_changes(path, {"body": "fan", **read_form(path).presets["fan"]}) == []
+    assert load_config(path).launcher == BODIES["fan"].launcher
+
+
+def test_a_buzzer_cannot_be_put_on_the_servos_wire_even_in_two_steps(path):
+    assert save_changes(path, {"pins.servo": "none"}) == []
+    assert [error.key for error in save_changes(path, {"pins.buzzer": "12"})] == ["pins.buzzer"]
+
+
+def test_what_was_set_by_hand_stays_and_blocks_no_other_change(path):
+    by_hand = {"launcher.throw_unattended": True, "launcher.max_us": 2400, "pins.servo": 5}
+    path.write_text(with_settings(path.read_text(), by_hand))
+
+    assert save_changes(path, {"buzzer.quiet": True}) == []
+    assert load_config(path).launcher.throw_unattended
+
+
+WISHES = st.fixed_dictionaries(
+    {},
+    optional={
+        "body": st.sampled_from(["tray", "fan"]),
+        "launcher.throw_unattended": st.sampled_from([True, False, "true", 1]),
+        "hardware.pwm": st.sampled_from(["software", "SOFTWARE", "hardware"]),
+        "launcher.min_us": st.sampled_from([500, 1000, 1100]),
+        "launcher.max_us": st.sampled_from([1900, 2000, 2500]),
+        "launcher.right_us": st.sampled_from([1140, 1850, 2400]),
+    },
+)
+
+
+@settings(
+    max_examples=20,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(st.lists(st.tuples(st.booleans(), WISHES), min_size=1, max_size=3))
+def test_no_run_of_saves_and_restores_sets_what_is_reserved(tmp_path, steps):
+    path, state_dir = tmp_path / "unit.toml", tmp_path / "table"
+    path.write_text("version = 1\n")
+    for by_restore, wishes in steps:
+        if by_restore:
+            packed = io.BytesIO()
+            write_backup(packed, state_dir, None)
+            with zipfile.ZipFile(packed, "a") as zip_:
+                zip_.writestr("unit.toml", with_settings("", wishes))
+            try:
+                with checked_backup(packed, state_dir, path) as backup:
+                    backup.restore()
+            except GameError as error:
+                refusal = str(error)
+                assert "Nothing was changed" in refusal
+        else:
+            save_changes(path, wishes)
+
+        config = load_config(path)
+        own = BODIES[config.body].launcher
+        assert (config.launcher.throw_unattended, config.hardware.pwm) == (False, "hardware")
+        assert own.min_us <= config.launcher.min_us <= config.launcher.max_us <= own.max_us
