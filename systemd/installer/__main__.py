@@ -7,9 +7,9 @@ import signal
 import sys
 from pathlib import Path
 
-from installer import _accounts, _hotspot, _steps, _wheels
+from installer import _accounts, _card, _hotspot, _kit, _steps, _wheels
 from installer._host import Host, InstallError, say
-from installer._layout import COMMANDS, KIT, PREFIX, SOURCE
+from installer._layout import CARD, COMMANDS, KIT, PREFIX, SOURCE
 
 
 def _hotspot_name(name: str) -> str:
@@ -50,10 +50,14 @@ def _parse() -> argparse.Namespace:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--wheels", type=_folder, metavar="DIR", help="install from this folder, with no network")
     add("--download", type=_folder, metavar="DIR", help="only fill such a folder, for a 64-bit Pi")
+    add("--kit", type=_folder, metavar="ZIP", help="only make a kit, to copy onto a new card")
+    add("--from-card", action="store_true", help="take up the card's kit and showdown.txt")
     add("--uninstall", action="store_true", help="remove everything but config and data")
     args = parser.parse_args()
-    if args.hotspot is not None and (args.download or args.uninstall):
+    if args.hotspot is not None and (args.download or args.kit or args.uninstall):
         parser.error("--hotspot goes only with an install")
+    if args.from_card and len(sys.argv) > 2:
+        parser.error("--from-card takes no other option")
     return args
 
 
@@ -64,17 +68,21 @@ def _login(named: str | None) -> str | None:
     return None if login == "root" else login
 
 
-def _take_charge() -> None:
+def _check_root() -> None:
     if os.geteuid() != 0:
         raise InstallError(f"This needs root. Run it with sudo, or see {KIT}/install.sh --dry-run.")
     if not Path("/run/systemd/system").is_dir():
         raise InstallError("systemd is not running here. To play without services: make play")
+    os.umask(0o022)
+
+
+def _take_charge() -> None:
+    _check_root()
     try:
         # Held until the process ends. Locking a folder leaves no file behind.
         fcntl.flock(os.open("/run/systemd/system", os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise InstallError("Another install.sh is running. Wait for it to end.") from None
-    os.umask(0o022)
 
 
 def _find_wheels(named: Path | None) -> Path | None:
@@ -97,10 +105,17 @@ def _check_commands_are_free() -> None:
 
 def _run(args: argparse.Namespace) -> None:
     host = Host(args.dry_run)
+    if (args.download or args.kit) and not (SOURCE / "pyproject.toml").exists():
+        raise InstallError("That needs the source. Run the installer in a checkout.")
     if args.download:
-        if not (SOURCE / "pyproject.toml").exists():
-            raise InstallError("--download needs the source. Run the installer in a checkout.")
         _wheels.download(host, args.download)
+        return
+    if args.kit:
+        _kit.build(host, args.kit)
+        return
+    if args.from_card:
+        _check_root()
+        _card.attend(host, CARD)
         return
     login = _login(args.user)
     if not host.dry_run:

@@ -6,11 +6,11 @@ import pwd
 from dataclasses import asdict, dataclass, field
 
 from installer._host import Host, InstallError
-from installer._layout import CONFIG, GROUP, RECEIPT, STATE_DIRS
+from installer._layout import CONFIG, GROUP, HOMES, RECEIPT, STATE_DIRS, WORKSHOP, WORKSHOP_DIR
 
 # The bring-up tools open the pins and the serial port as the maker.
 _GROUPS = (GROUP, "gpio", "dialout")
-_DATA = (CONFIG.parent, *STATE_DIRS.values())
+_DATA = (CONFIG.parent, *HOMES.values())
 
 
 @dataclass
@@ -66,7 +66,7 @@ def create(host: Host, login: str | None) -> bool:
 
     for group in missing:
         host.run("groupadd", "--system", group)
-    for user, home in STATE_DIRS.items():
+    for user, home in HOMES.items():
         if not user_exists(user):
             no_login = ("--no-create-home", "--shell", "/usr/sbin/nologin")
             host.run("useradd", "--system", "--gid", GROUP, "--home-dir", home, *no_login, user)
@@ -82,6 +82,8 @@ def share_data(host: Host, login: str | None) -> None:
         host.run("install", "-d", "-m", "2775" if owner == "root" else "2770", folder)
         host.run("chown", "-hR", f"{owner}:{GROUP}", folder)
         host.run("chmod", "-R", "g+rwX", folder)
+    host.run("install", "-d", "-m", "700", WORKSHOP_DIR)
+    host.run("chown", "-hR", f"{WORKSHOP}:{GROUP}", WORKSHOP_DIR)
     if login:
         # Saving replaces the file, and only its owner can do that and keep the owner.
         host.run("chown", "-h", login, CONFIG)
@@ -93,7 +95,7 @@ def remove(host: Host, login: str | None) -> None:
     for folder in _DATA:
         if folder.exists():
             host.run("chown", "-hR", f"{login or 'root'}:", folder)
-    for user in STATE_DIRS:
+    for user in HOMES:
         if user_exists(user):
             host.run("userdel", user)
     for member, groups in receipt.members.items():

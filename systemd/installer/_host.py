@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+_FAT = Path("/boot")
+
 
 class InstallError(Exception):
     """The message names the cause and the cure."""
@@ -51,7 +53,27 @@ def succeeds(*command: str | Path) -> bool:
     return True
 
 
+def _overwrite(path: Path, content: bytes) -> None:
+    """FAT has no journal, and a power cut after a rename can leave the file empty. Written in
+    place, a config.txt that is only being added to keeps its old lines whatever happens."""
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o644), "wb") as file:
+        file.write(content)
+        file.truncate()
+        os.fsync(file.fileno())
+    _sync_folder(path.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 class Host:
+    """The machine that is being installed on."""
+
     def __init__(self, dry_run: bool) -> None:
         self.dry_run = dry_run
 
@@ -60,20 +82,22 @@ class Host:
             output(*command)
 
     def write(self, path: Path, content: bytes, mode: int = 0o644) -> None:
-        """A power cut leaves the old file or the new one."""
+        """Off the boot partition, a power cut leaves the old file or the new one."""
         if not self._really(f"write {path}"):
             return
         path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_relative_to(_FAT):
+            _overwrite(path, content)
+            return
         descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".showdown-")
         try:
             with os.fdopen(descriptor, "wb") as file:
                 file.write(content)
                 file.flush()
-                # The boot partition is FAT, which has no modes.
-                with contextlib.suppress(PermissionError):
-                    os.fchmod(descriptor, mode)
+                os.fchmod(descriptor, mode)
                 os.fsync(descriptor)
             Path(name).replace(path)
+            _sync_folder(path.parent)
         finally:
             Path(name).unlink(missing_ok=True)
 
@@ -84,6 +108,7 @@ class Host:
             draft.unlink(missing_ok=True)
             draft.symlink_to(target)
             draft.replace(path)
+            _sync_folder(path.parent)
 
     def remove(self, path: Path) -> None:
         if os.path.lexists(path) and self._really(f"remove {path}"):

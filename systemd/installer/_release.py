@@ -5,9 +5,9 @@ import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 
-from installer._host import Host, InstallError, say, succeeds
+from installer._host import Host, say, succeeds
 from installer._layout import COMMANDS, CURRENT, KIT, RELEASES, SOURCE
-from installer._wheels import LOCK, PIP, program_wheel
+from installer._wheels import LOCK, PIP, naming_the_cause, program_wheel
 
 _STAMP = "libraries.txt"
 # lgpio and RPi.GPIO lack wheels, and Raspberry Pi OS packages them. Ours come first on the path.
@@ -34,15 +34,11 @@ def build(host: Host, release: Path, wheels: Path | None) -> None:
         _make_environment(host, release)
 
     install: list[str | Path] = ["install", "--only-binary=:all:", "--no-compile", "-c", lock]
+    source: list[str | Path] = [SOURCE]
     if wheels:
-        host.run(python, *PIP, *install, "--no-index", "-f", wheels, program_wheel(wheels))
-    else:
-        try:
-            host.run(python, *PIP, *install, SOURCE)
-        except InstallError as error:
-            raise InstallError(
-                f"{error}\nCheck the network and the Pi's clock. With no network, use --wheels."
-            ) from None
+        source = ["--no-index", "-f", wheels, program_wheel(wheels)]
+    with naming_the_cause(offline=bool(wheels)):
+        host.run(python, *PIP, *install, *source)
     # The services cannot write bytecode. Most of the code by size is never imported.
     unused = "/pygments/lexers/|/setuptools/|/pip/"
     host.run(python, "-I", "-m", "compileall", "-q", "-x", unused, _libraries(release))

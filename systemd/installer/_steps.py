@@ -5,10 +5,13 @@ import signal
 import socket
 from pathlib import Path
 
-from installer import _accounts, _boot_config, _hotspot, _release, _services
+from installer import _accounts, _boot_config, _hotspot, _kit, _release, _services
 from installer._host import Host, InstallError, output, say
-from installer._layout import COMMANDS, CONFIG, CURRENT, PREFIX, RELEASES, STATE_DIRS
+from installer._layout import CARD, COMMANDS, CONFIG, CURRENT, HOMES, PREFIX, PREVIOUS, RELEASES
+from installer.redirect import page_port, workshop_port
 
+# The boot that installs from the card watches for these words.
+REBOOT = "Reboot now"
 _DEFAULT_PWM_PINS = (12, 13)
 # Run by the installed program, which alone knows how to read a config.
 _PRINT_PWM_PINS = """
@@ -24,6 +27,9 @@ def install(
     host: Host, *, login: str | None, wheels: Path | None, boot_config: str, hotspot: str | bool
 ) -> None:
     """`hotspot` is a name ("" for the usual one), False to remove it, or True to leave it be."""
+    if PREVIOUS.exists():
+        say("The last upgrade was cut short. Going back to the release before it")
+        _go_back(host, PREVIOUS.resolve())
     previous, release = _release.current(), _release.next_folder()
     _build(host, release, wheels)
 
@@ -67,6 +73,8 @@ def _build(host: Host, release: Path, wheels: Path | None) -> None:
 def _switch(host: Host, release: Path, previous: Path | None) -> dict[str, str]:
     """Go back if a service that ran no longer does. One that never ran may just lack its wiring."""
     ran = _services.running()
+    if previous:
+        host.link(PREVIOUS, previous)
     try:
         failures = _start(host, release)
         if broken := sorted(ran.intersection(failures)):
@@ -76,11 +84,18 @@ def _switch(host: Host, release: Path, previous: Path | None) -> dict[str, str]:
             for impatience in (signal.SIGINT, signal.SIGHUP, signal.SIGTERM):
                 signal.signal(impatience, signal.SIG_IGN)
             say("Going back to the previous release")
-            down = ", ".join(sorted(ran.intersection(_start(host, previous))))
-            host.remove(release)
+            down = ", ".join(sorted(ran.intersection(_go_back(host, previous))))
             state = f"but its {down} does not start either" if down else "and runs as before"
             error.add_note(f"The previous release is back, {state}.")
         raise
+    host.remove(PREVIOUS)
+    return failures
+
+
+def _go_back(host: Host, previous: Path) -> dict[str, str]:
+    failures = _start(host, previous)
+    host.remove(PREVIOUS)
+    _release.remove_all_but(host, previous)
     return failures
 
 
@@ -107,12 +122,15 @@ def _conclude(failures: dict[str, str], reboot: bool, login: str | None, joined:
             say(f"{name} has not started, and keeps trying:\n{last_words}")
     say(f"  Config:             {CONFIG}")
     say("  Check the wiring:   showdown-unit doctor, then showdown-unit selftest")
-    say(f"  The table page:     http://{socket.gethostname()}.local:{_services.page_port()}")
+    address = f"http://{socket.gethostname()}.local"
+    say(f"  The table page:     {address}:{page_port()}")
     say("  Its QR code:        showdown invite")
+    say(f"  The workshop:       {address}:{workshop_port()}")
+    say("  Its password:       sudo showdown workshop-password")
     if not login:
         say("To use these commands without sudo, run this again with --user LOGIN.")
     if reboot:
-        say("Reboot now, to turn on the new boot config: sudo reboot")
+        say(f"{REBOOT}, to turn on the new boot config: sudo reboot")
     elif joined:
         say(f"No reboot is needed. Log out and in again, so that {login} may use the unit.")
     else:
@@ -129,7 +147,8 @@ def uninstall(host: Host, *, login: str | None, boot_config: str) -> None:
         if command.is_symlink() and command.readlink().is_relative_to(PREFIX):
             host.remove(command)
     host.remove(PREFIX)
-    yours = (CONFIG.parent, *STATE_DIRS.values(), *_services.drop_ins())
+    _kit.remove(host, CARD)
+    yours = (CONFIG.parent, *HOMES.values(), *_services.drop_ins())
     if kept := [str(folder) for folder in yours if folder.exists()]:
         say(f"Your config and data stay, for you to keep or delete: {' '.join(kept)}")
     if reboot:

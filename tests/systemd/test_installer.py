@@ -33,9 +33,18 @@ def test_dry_run_lists_the_changes():
     assert (done.returncode, done.stderr) == (0, "")
     assert "--only-binary=:all:" in done.stdout
     assert "would run usermod --append --groups showdown,gpio,dialout nobody" in done.stdout
-    for unit_file in [*KIT.glob("*.service"), *KIT.glob("*.path")]:
+    for unit_file in KIT.glob("showdown-*"):
         assert f"would write /etc/systemd/system/{unit_file.name}" in done.stdout
     assert done.stdout.endswith("nothing was changed.\n")
+
+
+def test_a_unit_is_enabled_before_it_is_written_so_that_a_power_cut_cannot_leave_it_off():
+    said = dry_run().stdout
+
+    link = said.index("link /etc/systemd/system/multi-user.target.wants/showdown-unit.service")
+    assert link < said.index("write /etc/systemd/system/showdown-unit.service")
+    assert "restart showdown-unit.service" in said
+    assert "restart showdown-card" not in said
 
 
 def test_a_dry_host_touches_nothing(tmp_path):
@@ -75,6 +84,7 @@ def test_download_covers_both_systems(tmp_path):
         (["--hotspot", "x" * 33], "1 to 32 bytes"),
         (["--hotspot", "two\nlines"], "printable"),
         (["--hotspot", "--uninstall"], "only with an install"),
+        (["--from-card"], "no other option"),
         (["--unin"], "unrecognized"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 import socket
 import subprocess
@@ -19,6 +20,10 @@ BOOT_CONFIG = Path("/boot/firmware/config.txt")
 STOCK_BOOT_CONFIG = "dtparam=audio=on\ndtoverlay=vc4-kms-v3d\n\n[cm4]\notg_mode=1\n"
 OVERLAY = "dtoverlay=pwm-2chan,pin=12,func=4,pin2=13,func2=4"
 UNIT, TABLE = "showdown-unit", "showdown-table"
+SANDBOXED = [
+    f"showdown-{name}" for name in ("unit", "table", "workshop", "redirect", "rejoin", "poweroff")
+]
+FAULTY_DAEMON = "\nimport sys\nif 'run' in sys.argv: sys.exit('this daemon is faulty')\n"
 
 LEFT, RIGHT, TIMER, COUNTDOWN_LIGHT, GO_LIGHT = 23, 24, 25, 17, 27
 _LIGHTS = (COUNTDOWN_LIGHT, GO_LIGHT, 22, 26)
@@ -45,17 +50,16 @@ def installer(options="", *, folder=WHEELS, **expected):
     return sh(f"umask 077; SUDO_USER=maker sh {folder}/systemd/install.sh {options}", **expected)
 
 
-def altered_wheels(name, added_code):
+def altered_wheels(folder, added_code, *, original=WHEELS):
     """A release with something added to `unit/__init__.py` and to the daemon's unit file."""
-    folder = Path("/tmp", name)
-    shutil.copytree(WHEELS, folder)
-    [wheel] = WHEELS.glob("showdown_unit-*.whl")
+    shutil.copytree(original, folder)
+    [wheel] = original.glob("showdown_unit-*.whl")
     with zipfile.ZipFile(wheel) as old, zipfile.ZipFile(folder / wheel.name, "w") as new:
         for member in old.namelist():
             extra = added_code if member == "unit/__init__.py" else ""
             new.writestr(member, old.read(member) + extra.encode())
     with (folder / f"systemd/{UNIT}.service").open("a") as file:
-        file.write(f"# {name}\n")
+        file.write(f"# {folder.name}\n")
     return folder
 
 
@@ -162,11 +166,15 @@ def fight_a_duel():
 
 
 def traces():
-    return set(Path("/var/lib/showdown-unit/traces").glob("*.csv"))
+    return set(map(str, Path("/var/lib/showdown-unit/traces").glob("*.csv")))
 
 
 def join_key():
     return json.loads(as_maker("showdown invite --no-card --json"))["key"]
+
+
+def security_rating(service):
+    return float(re.search(r": (\d+\.\d)", sh(f"systemd-analyze security {service} | tail -1"))[1])
 
 
 def fetch(path, key=""):
@@ -177,6 +185,13 @@ def fetch(path, key=""):
             return response.status
     except urllib.error.HTTPError as refusal:
         return refusal.code
+
+
+def page_at(address):
+    """Where a browser that is given this address finds a page."""
+    with urllib.request.urlopen(address, timeout=120) as response:
+        assert b"<html" in response.read()
+        return response.url
 
 
 def files():

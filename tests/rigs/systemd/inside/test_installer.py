@@ -86,15 +86,15 @@ def test_a_phone_joins_the_hotspot_and_gets_the_page():
             lease = sh(f"{phone} busybox udhcpc -i wlan1 -t 60 -T 2 -n -q -f -s /bin/true")
             address = re.search(r"lease of ([\d.]+)", lease)[1]
             sh(f"{phone} ip address add {address}/24 dev wlan1")
-            page = sh(f"{phone} busybox wget -qO- http://{card['address']}:8080/")
+            page = sh(f"{phone} busybox wget -qO- http://{card['address']}/")
         finally:
             supplicant.terminate()
     assert "<html" in page
 
 
-def test_upgrade_is_refused_if_the_new_program_does_not_run():
+def test_upgrade_is_refused_if_the_new_program_does_not_run(tmp_path):
     pid, release = pi.main_pid(UNIT), CURRENT.resolve()
-    folder = pi.altered_wheels("dead", "\nraise SystemExit('this release is dead')\n")
+    folder = pi.altered_wheels(tmp_path / "dead", "\nraise SystemExit('this release is dead')\n")
 
     said = pi.installer(folder=folder, status=1)
 
@@ -103,11 +103,10 @@ def test_upgrade_is_refused_if_the_new_program_does_not_run():
     assert (pi.main_pid(UNIT), list(release.parent.iterdir())) == (pid, [release])
 
 
-def test_upgrade_is_undone_if_the_new_daemon_does_not_start():
+def test_upgrade_is_undone_if_the_new_daemon_does_not_start(tmp_path):
     release, unit_file = CURRENT.resolve(), UNIT_FILE.read_text()
-    fault = "\nimport sys\nif 'run' in sys.argv: sys.exit('this daemon is faulty')\n"
 
-    said = pi.installer(folder=pi.altered_wheels("faulty", fault), status=1)
+    said = pi.installer(folder=pi.altered_wheels(tmp_path / "faulty", pi.FAULTY_DAEMON), status=1)
 
     assert "this daemon is faulty" in said
     assert "The previous release is back, and runs as before" in said

@@ -102,10 +102,9 @@ def test_page_answers_and_keeps_its_key_across_a_restart():
     assert key not in pi.journal(TABLE)
 
 
-@pytest.mark.parametrize("service", [UNIT, TABLE])
+@pytest.mark.parametrize("service", pi.SANDBOXED)
 def test_security_rating(service):
-    rating = sh(f"systemd-analyze security {service} | tail -n 1")
-    assert float(re.search(r": (\d+\.\d)", rating)[1]) <= 2.5
+    assert pi.security_rating(service) <= 2.5
 
 
 @pytest.mark.parametrize("fate", ["killed", "frozen"])
