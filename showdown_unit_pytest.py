@@ -16,7 +16,15 @@ if TYPE_CHECKING:
 @pytest.fixture
 def showdown_unit() -> Iterator["VirtualUnit"]:
     """A unit on mocked GPIO in virtual time, with the default config."""
+    import unit
+
+    if not hasattr(unit, "DuelRequest"):
+        pytest.fail(
+            f"This project's own package `unit` ({unit.__file__}) hides showdown-unit's. "
+            "Put an __init__.py in the folder above it, or use --import-mode=importlib.",
+            pytrace=False,
+        )
     from unit.mock import VirtualUnit
 
-    with VirtualUnit() as unit:
-        yield unit
+    with VirtualUnit() as virtual:
+        yield virtual

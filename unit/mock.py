@@ -101,8 +101,9 @@ class VirtualUnit:
     """
 
     def __init__(self, seed: int = 0, config: str = "") -> None:
-        self._backend = MockBackend()
         self._config = parse_config(config)
+        self._backend = MockBackend()
+        self._profile = Profile("mock", self._config)
         self._environment = Environment(lambda profile: self._backend, random=Random(seed))
         self._record = Record()
         self._throws: deque[Side] = deque(maxlen=_KEPT)
@@ -112,10 +113,8 @@ class VirtualUnit:
         self._on_event: Callable[[UnitEvent], None] = lambda event: None
 
     def __enter__(self) -> "VirtualUnit":
-        self._loop = VirtualTimeLoop()
-        self._supervisor = Supervisor(
-            Profile("mock", self._config), self._environment, self._record
-        )
+        self._loop = self._new_loop()
+        self._supervisor = Supervisor(self._profile, self._environment, self._record)
         self._connections = Connections(self._supervisor)
         self.client: Client = _PairedClient(self._connections)
         self._loop.run_until_complete(self._supervisor.open())
@@ -134,6 +133,7 @@ class VirtualUnit:
 
     async def _wind_up(self) -> None:
         await self._connections.close()
+        await self._record.close()
         left = asyncio.all_tasks() - {asyncio.current_task()}
         for task in left:
             task.cancel()
@@ -249,6 +249,9 @@ class VirtualUnit:
         if not self._unread and not request.start:
             self._call(lambda: self._connections.buttons.press("timer"))
         return self.wait_for_report()
+
+    def _new_loop(self) -> VirtualTimeLoop:
+        return VirtualTimeLoop()
 
     def _note(self, event: UnitEvent) -> None:
         if isinstance(event, Thrown):

@@ -5,11 +5,11 @@ Time is virtual, so the disk's thread is replaced by the caller's; the rest is t
 
 import sys
 import tempfile
-from concurrent.futures import Executor, Future
 from pathlib import Path
 from random import Random
 
 from tests.bench.footprint import count
+from tests.unit.bench import InTurn
 from unit import DuelRequest, Side
 from unit.daemon.storage.record import DiskRecord
 from unit.mock import VirtualUnit
@@ -17,13 +17,6 @@ from unit.mock import VirtualUnit
 DUELS = 100_000
 # By then the record of ids is full, and has been rewritten.
 WARM = 10_000
-
-
-class InTurn(Executor):
-    def submit(self, job, *arguments):
-        done = Future()
-        done.set_result(job(*arguments))
-        return done
 
 
 def main():

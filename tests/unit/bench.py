@@ -1,9 +1,15 @@
 """A virtual unit with its back open: the mock backend, the store and the supervisor."""
 
+import asyncio
 import itertools
+from collections import deque
+from concurrent.futures import Executor, Future
+from functools import partial
 
+from hw.mock import MockBackend
 from unit import DuelRequest, State
 from unit.config.model import Pins
+from unit.daemon.storage.record import DiskRecord
 from unit.mock import VirtualUnit
 from unit.referee import judge
 from unit.trace import parse_trace
@@ -12,11 +18,81 @@ PINS = Pins()
 FIXED = "[countdown]\nminimum_ms = 2000\nmean_extra_ms = 0\n"
 
 
+class InTurn(Executor):
+    """Virtual time cannot wait for the disk's thread, so its jobs run in the caller's."""
+
+    def submit(self, job, *arguments):
+        done = Future()
+        done.set_result(job(*arguments))
+        return done
+
+
+class SlowWire(MockBackend):
+    """Commands for the servo take `lag_s` to reach the pin, and keep their order."""
+
+    lag_s = 0
+
+    def __init__(self):
+        super().__init__()
+        self._on_the_way = deque()
+
+    def pwm(self, pin, period_us, high_us):
+        self._carry(pin, partial(MockBackend.pwm, self, pin, period_us, high_us))
+
+    def pwm_by(self, pin, period_us, high_us, deadline_us):
+        def arrive():
+            if self.now_us() > deadline_us:
+                MockBackend.pwm_by(self, pin, period_us, high_us, deadline_us)
+            else:
+                MockBackend.pwm(self, pin, period_us, high_us)
+
+        self._carry(pin, arrive)
+
+    async def close(self):
+        self._on_the_way.clear()
+        await super().close()
+
+    def _carry(self, pin, arrive):
+        if pin == PINS.servo and (self.lag_s or self._on_the_way):
+            self._on_the_way.append(arrive)
+            asyncio.get_running_loop().call_later(self.lag_s, self._arrive)
+        else:
+            arrive()
+
+    def _arrive(self):
+        if self._on_the_way:
+            self._on_the_way.popleft()()
+
+
+class AsReleased:
+    """A user's own backend, which has only the released protocol's members."""
+
+    def __init__(self, backend):
+        for name in ("timing", "open", "write", "pwm", "sync", "close"):
+            setattr(self, name, getattr(backend, name))
+
+
 class Bench(VirtualUnit):
-    def __init__(self, config="", seed=0, countdown=FIXED):
+    """`real` gives the mock a real backend's name, and so the rules for real hardware."""
+
+    starts_at_s = 0.0
+
+    def __init__(self, config="", seed=0, countdown=FIXED, folder=None, real=False, own=False):
         super().__init__(seed, config + "\n" + countdown)
-        self.backend = self._backend
+        self.backend = self._backend = SlowWire()
+        if own:
+            self._environment.create_backend = lambda profile: AsReleased(self.backend)
+        if real:
+            self._profile = self._profile._replace(backend="gpiod")
+        if folder:
+            self._record = DiskRecord(folder)
+            self._record._disk = InTurn()
         self._ids = itertools.count(1)
+
+    def _new_loop(self):
+        loop = super()._new_loop()
+        loop._clock.now = self.starts_at_s
+        return loop
 
     @property
     def supervisor(self):
@@ -35,6 +111,42 @@ class Bench(VirtualUnit):
         self.press("timer")
         self.wait_for(until)
         return request["id"]
+
+    def set(self, **settings):
+        return self.run(self.client.set(**settings))
+
+    def begin(self, coroutine):
+        """Start a client's call, and leave it running. Returns its task."""
+        task = self._loop.create_task(coroutine)
+        self.advance(0.001)
+        return task
+
+    def end(self, task):
+        task.cancel()
+        self.advance(0.001)
+
+    def watch(self):
+        """A list that fills with each event and its time."""
+        heard = []
+        self.do(self.supervisor.events.watch, lambda e: heard.append((self._loop.time(), e)))
+        return heard
+
+    def stall(self, seconds):
+        self._loop._clock.now += seconds
+
+    def chord(self, side, *others):
+        """Hold a paddle, then the timer button, and press the other at each (after_ms, hold_ms)."""
+        ms = max(after_ms + hold_ms for after_ms, hold_ms in others) + 200
+        self.press(side, hold_ms=ms + 300)
+        self.press("timer", after_ms=200, hold_ms=ms, bounce_us=(1500, 2500))
+        for after_ms, hold_ms in others:
+            self.press(side.other, after_ms=200 + after_ms, hold_ms=hold_ms, bounce_us=(900, 4000))
+        self.advance(ms + 400)
+
+    def tap(self, *buttons):
+        for button in buttons:
+            self.press(button, hold_ms=100)
+            self.advance(300)
 
     def edge(self, pin, level, after_us=1):
         self.do(self.backend.set_input, pin, level, self.now_us() + after_us)

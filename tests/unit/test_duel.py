@@ -160,6 +160,21 @@ def test_the_countdown_is_a_minimum_plus_a_bounded_exponential_wait():
     assert statistics.mean(extras) == pytest.approx(0.925, abs=0.02)
 
 
+def test_a_request_can_name_its_own_countdown():
+    with Bench(countdown="") as unit:
+        unit.start(until=State.COUNTDOWN, countdown_ms=600)
+        began_us = unit.now_us()
+        unit.wait_for(State.GO)
+
+        assert unit.now_us() - began_us == 600_000
+
+
+def test_the_throw_is_known_by_the_moment_of_the_result(unit):
+    unit.start(until=State.RESULT, ghost_us={LEFT: 200_000})
+
+    assert (unit.throws, unit.status().launches) == ([RIGHT], 1)
+
+
 def test_the_beeps_do_not_give_away_the_end():
     beeps, lengths = set(), set()
     for seed in range(4):

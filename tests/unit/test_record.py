@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.unit.bench import Bench
 from tests.unit.process import Daemon
 from unit import DuelRequest, Outcome, Side
 from unit.config.model import Config
@@ -157,6 +158,45 @@ async def test_a_failing_disk_is_named_and_what_it_missed_is_saved_later(
     await store.close()
 
     assert (store.warnings, ids(DiskRecord(tmp_path))) == ((), ["a", "b", "c"])
+
+
+def test_what_a_full_disk_refused_is_saved_when_room_comes_back_with_no_further_duel(
+    tmp_path, monkeypatch
+):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with Bench(folder=tmp_path) as unit:
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "fsync", full)
+            assert unit.duel(DuelRequest(id="a", ghost_us={Side.LEFT: 1})).flags
+            assert len(unit.set(launcher=False).warnings) == 2
+            unit.advance(20_000)
+            assert len(unit.status().warnings) == 2
+        unit.advance(6000)
+
+        saved = DiskRecord(tmp_path)
+        assert (saved.report("a").winner, saved.report("a").flags) == (Side.LEFT, ())
+        assert ",left,1" in Path(saved.report("a").trace).read_text()
+        assert (saved.switches.launcher, unit.status().warnings) == (False, ())
+
+
+async def test_a_rewrite_in_mid_duel_keeps_the_report_that_stands_after_a_kill(tmp_path):
+    record = DiskRecord(tmp_path)
+    await record.begin(report("a", "interrupted"))
+    (tmp_path / "duels.jsonl").unlink()
+
+    await record.open()
+
+    assert DiskRecord(tmp_path).report("a").reason == "interrupted"
+    await record.close()
+
+
+async def test_the_record_is_read_back_a_page_at_a_time(tmp_path):
+    record = await store_with(tmp_path, *"abcde")
+
+    assert [kept.id for kept in record.recent(2, before="d")] == ["c", "b"]
+    assert record.recent(2, before="a") == record.recent(2, before="unknown") == []
 
 
 async def test_a_stalled_disk_delays_no_answer_and_catches_up(tmp_path, monkeypatch):

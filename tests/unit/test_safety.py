@@ -4,7 +4,7 @@ import pytest
 
 from hw import Complete
 from tests.unit.bench import PINS, Bench
-from unit import BusyError, DuelRequest, FaultError, Outcome, Side, State
+from unit import BusyError, DuelRequest, FaultError, Finished, Outcome, Side, State, StatusChanged
 from unit.config.load import parse_config
 from unit.daemon.supervisor import Profile
 
@@ -70,7 +70,7 @@ def test_a_daemon_frozen_for_a_minute_gives_the_same_verdict_and_no_throw(unit):
     unit.start()
     unit.press(RIGHT, after_ms=200)
     unit.press(LEFT, after_ms=201)
-    unit._loop._clock.now += 60
+    unit.stall(60)
 
     report = unit.wait_for_report()
 
@@ -82,9 +82,7 @@ def test_a_daemon_frozen_for_a_minute_gives_the_same_verdict_and_no_throw(unit):
     [("", True, False), ("", False, True), ("[launcher]\nthrow_unattended = true", True, True)],
 )
 def test_real_hardware_throws_only_after_the_timer_button(config, start, thrown):
-    with Bench(config) as unit:
-        unit._environment.reload = lambda setup: Profile("gpiod", setup.config)
-        unit.do(unit.supervisor.reload)
+    with Bench(config, real=True) as unit:
         unit.advance(1000)
         unit.arm(DuelRequest(id="a", start=start, ghost_us=LEFT_WINS))
         if not start:
@@ -172,6 +170,20 @@ def test_lost_edges_flag_a_duel_that_has_just_finished(unit, after_ms, flags):
     assert len(unit.duel(request).flags) == flags
 
 
+def test_a_flag_that_comes_after_the_report_is_published_and_the_report_is_not_repeated(unit):
+    heard = unit.watch()
+    unit.duel(DuelRequest(id="a", ghost_us=LEFT_WINS))
+    unit.do(unit.backend.lose_edges)
+    unit.advance(1)
+
+    status = [event.status for _, event in heard if isinstance(event, StatusChanged)][-1]
+    assert (status.doubted, "Edges were lost" in status.warnings[0]) == ("a", True)
+    assert sum(isinstance(event, Finished) for _, event in heard) == 1
+
+    unit.start()
+    assert (unit.status().doubted, unit.status().warnings) == (None, ())
+
+
 def test_an_edge_older_than_what_was_judged_voids_a_pending_duel(unit):
     unit.start(handicap_us={RIGHT: 900_000})
     unit.press(LEFT, after_ms=200)
@@ -229,6 +241,19 @@ def test_a_paddle_that_chatters_at_10_khz_voids_the_duel_and_no_more(unit):
     assert (report.reason, unit.throws) == ("paddle_noisy", [])
     assert unit.trace(report.id).count("\n") < 2100
     assert unit.duel(DuelRequest(id="next", ghost_us={RIGHT: 1})).winner is RIGHT
+
+
+@pytest.mark.parametrize("in_a_duel", [False, True])
+def test_a_chattering_paddle_gives_at_most_50_statuses_a_second(unit, in_a_duel):
+    heard = unit.watch()
+    chatter(unit, PINS.left_paddle, 4545, seconds=3)
+    if in_a_duel:
+        unit.press("timer")
+    unit.advance(4000)
+
+    told = [(at, event.status) for at, event in heard if isinstance(event, StatusChanged)]
+    assert 20 < max(sum(at <= other < at + 1 for other, _ in told) for at, _ in told) <= 50
+    assert told[-1][1] == unit.status()
 
 
 def test_a_paddle_that_never_settles_is_named(unit):

@@ -79,6 +79,30 @@ def test_a_damaged_config_stops_the_start_and_is_not_touched(folder):
     assert (daemon.config.read_text(), daemon.socket.exists()) == ("[pins\x01", False)
 
 
+def test_an_empty_config_is_named_in_the_status(folder):
+    with Daemon(folder, "") as daemon:
+        assert "is empty" in cli("status", "--socket", daemon.socket).stdout
+
+        daemon.config.write_text(QUICK)
+        daemon.call("reload")
+
+        until(lambda: not daemon.call("status")["warnings"])
+
+
+def test_the_switches_outlast_a_kill_and_the_game_does_not(daemon):
+    for words in ("launcher off", "quiet ON", "game solo", "handicap right 450"):
+        assert cli("set", *words.split(), "--socket", daemon.socket).exit_code == 0
+    assert daemon.call("status")["handicap_us"] == {"right": 450_000}
+    until(lambda: not daemon.call("status")["warnings"])
+    daemon.kill()
+    daemon.start()
+
+    status = daemon.call("status")
+    assert (status["launcher"], status["quiet"], status["game"]) == (False, True, "duel")
+    assert not daemon.fight("a")["thrown"]
+    assert "off, held by the unit's own" in cli("status", "--socket", daemon.socket).stdout
+
+
 def test_a_reload_takes_a_good_config_and_survives_a_bad_one(daemon):
     daemon.config.write_text(QUICK + "[referee]\ntie_us = 7\n")
     daemon.process.send_signal(signal.SIGHUP)
@@ -131,6 +155,8 @@ def test_the_daemon_imports_nothing_that_it_does_not_run(folder):
     modules = set(daemon.log.split())
     assert "hw.mock" in modules
     assert not modules & {"engine", "rich", "gpiozero", "gpiod", "serial", "pigpio", "tomlkit"}
+    unchosen = ("solo", "best_of_five", "fake_out", "hold", "gestures")
+    assert not modules & {f"unit.daemon.activities.{name}" for name in unchosen}
 
 
 GPIOZERO = {"backend": "gpiozero", "env": {"GPIOZERO_PIN_FACTORY": "mock"}}

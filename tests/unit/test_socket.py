@@ -135,6 +135,12 @@ BAD_LINES = [
     (request(method="duel", params={"id": "../x"}), 7, -32602, "$.id"),
     (request(method="duel", params={"id": "a", "strat": True}), 7, -32602, "strat"),
     (request(method="duel", params={"id": "a", "handicap_us": {"left": -1}}), 7, -32602, ">= 0"),
+    (request(method="duel", params={"id": "a", "countdown_ms": 99}), 7, -32602, ">= 100"),
+    (request(method="set", params={"launcher": "off"}), 7, -32602, "$.launcher"),
+    (request(method="set", params={"game": "chess"}), 7, -32602, "'chess'"),
+    (request(method="set", params={"handicap_us": {"left": 1000001}}), 7, -32602, "1000000"),
+    (request(method="show", params={"hz": 5}), 7, -32602, "from 100 to 5000"),
+    (request(method="show"), 7, 1, "Call hold first"),
     (request(method="press", params={"button": "up"}), 7, -32602, "'up'"),
 ]
 

@@ -1,6 +1,6 @@
 """Runs anywhere that showdown-unit and pytest are installed: copy it into your own tests."""
 
-from unit import DuelRequest, Outcome, Side
+from unit import DuelRequest, Outcome, Side, new_duel_id
 from unit.mock import VirtualUnit
 
 
@@ -30,3 +30,14 @@ def test_two_bots_on_a_config_of_your_own():
     bots = {Side.LEFT: 90_000, Side.RIGHT: 250_000}
     with VirtualUnit(config="referee.min_reaction_ms = 100") as unit:
         assert unit.duel(DuelRequest(id="bots", ghost_us=bots)).loser is Side.LEFT
+
+
+def test_a_best_of_three_written_for_the_client(showdown_unit):
+    async def best_of_three(client):
+        winners = []
+        while max(map(winners.count, Side)) < 2:
+            request = DuelRequest(id=new_duel_id(), start=True, ghost_us={Side.LEFT: 200_000})
+            winners.append((await client.duel(request)).winner)
+        return winners
+
+    assert showdown_unit.run(best_of_three(showdown_unit.client)) == [Side.LEFT, Side.LEFT]
