@@ -66,9 +66,25 @@ def test_play_deals_a_hand_on_a_mock_unit(home):
 
 
 def test_the_pytest_fixture_is_there_for_other_projects(home):
-    shutil.copy(CHECKOUT / "tests/examples/test_with_a_virtual_unit.py", home)
+    shutil.copytree(CHECKOUT / "examples", home / "examples", dirs_exist_ok=True)
 
-    assert "3 passed" in run(home / "bin/pytest", "test_with_a_virtual_unit.py", cwd=home)
+    assert "6 passed" in run(home / "bin/pytest", "examples", cwd=home)
+
+
+def test_an_example_game_is_played_on_the_installed_daemon(home):
+    socket = home / "unit.sock"
+    daemon = [home / "bin/showdown-unit", "run", "--backend=mock", f"--socket={socket}"]
+    game = [home / "bin/python", CHECKOUT / "examples/tug_of_war.py", socket]
+    with subprocess.Popen(daemon, stderr=subprocess.PIPE, cwd=home, text=True) as running:
+        try:
+            assert any("Ready" in line for line in running.stderr)
+            with subprocess.Popen(game, stdout=subprocess.PIPE, cwd=home, text=True) as playing:
+                while playing.poll() is None:
+                    run(home / "bin/showdown-unit", "press", "right", f"--socket={socket}")
+
+                assert playing.stdout.read() == "right wins\n"
+        finally:
+            running.terminate()
 
 
 def test_every_file_of_the_packages_is_shipped(home):
