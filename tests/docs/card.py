@@ -13,7 +13,7 @@ SIGNALS = [
     ("READY", s.READY, "Ready", "The lights sweep once."),
     ("countdown", s.countdown(2), "Wait", "Three beeps, then a pause."),
     ("GO", s.GO, "Go!", "Green light, high tone."),
-    ("FAKE", s.FAKE, "Fake! Do not press", "Both arrows, low tone."),
+    ("FAKE", s.FAKE[:1], "Fake! Do not press", "Both arrows, low tone."),
     ("result", s.result(Outcome.WIN, LEFT, True), "This side lost", "It blinks, to a rising tune."),
     ("result", s.result(Outcome.FALSE_START, LEFT, True), "Too early", "It stays on, low tone."),
     ("arrow_at", s.arrow_at(LEFT), "This side takes the cards", "It stays on if none flew."),

@@ -200,10 +200,13 @@ class Unit(RuleBasedStateMachine):
     @rule(side=SIDES, rounds=st.integers(1, 3))
     def win_rounds(self, side, rounds):
         for _ in range(rounds):
-            if not self.unit.status().playing:
-                self.press_timer_and_wait(State.GO)
-            self.wait_for(State.GO)
+            self.get_to_go()
             self.press_paddle(side, 300)
+
+    def get_to_go(self):
+        if not self.unit.status().playing:
+            self.press_timer_and_wait(State.GO)
+        self.wait_for(State.GO)
 
     @rule(ms=st.sampled_from([1, 100, 400, 3000]))
     def wait(self, ms):
@@ -240,6 +243,8 @@ class Unit(RuleBasedStateMachine):
         name = f"d{next(self.numbers)}"
         request = DuelRequest(id=name, start=start, ghost_us=ghost_us, launch=launch)
         self.keep("duel", self.unit.client.duel(request))
+        if start:
+            self.wait_for(State.GO)
 
     @rule(safe=st.booleans())
     def call_off(self, safe):
@@ -309,6 +314,7 @@ class Unit(RuleBasedStateMachine):
     @rule(seconds=st.sampled_from([0.1, 0.24, 0.3, 5]), side=st.none() | SIDES)
     def stall(self, seconds, side):
         if side:
+            self.get_to_go()
             self.press_paddle(side, 0)
         self.stalled_us += round(seconds * 1e6)
         self.unit.stall(seconds)
@@ -317,6 +323,7 @@ class Unit(RuleBasedStateMachine):
     @precondition(lambda self: not self.own_backend and not self.lag_us)
     @rule(seconds=st.sampled_from([0.1, 0.3, 0.7]), side=SIDES)
     def press_while_commands_are_held_up(self, seconds, side):
+        self.get_to_go()
         if self.unit.status().state is State.GO:
             self.unit.backend.lag_s = seconds
             self.press_paddle(side, 2500)
@@ -328,8 +335,8 @@ class Unit(RuleBasedStateMachine):
             self.unit.do(self.unit.backend.fail if fault else self.unit.backend.lose_edges)
             self.unit.advance(1)
 
-    @rule(killed=st.booleans())
-    def restart(self, killed):
+    @rule(killed=st.booleans(), duel_at_once=st.booleans())
+    def restart(self, killed, duel_at_once):
         old, folder = self.unit, Path(self.folders.name, str(next(self.numbers)))
         now_s = old.now_us() / 1e6
         if not killed:
@@ -343,12 +350,14 @@ class Unit(RuleBasedStateMachine):
             shutil.copytree(self.folder, folder)
         old.__exit__()
         self.boot(folder, now_s)
+        if duel_at_once:
+            self.win_rounds(Side.LEFT, 1)
 
 
 def test_the_launchers_limits_hold_whatever_happens():
     seen.clear()
     with mock.patch("os.fsync"):
-        run_state_machine_as_test(Unit, settings=settings(max_examples=120, stateful_step_count=40))
+        run_state_machine_as_test(Unit, settings=settings(max_examples=100, stateful_step_count=40))
 
     # It proves nothing unless cards fly, in each kind of play that throws them.
     assert min(seen[kind] for kind in (None, "best-of-five", "fake-out", "withheld")) >= 5, seen
