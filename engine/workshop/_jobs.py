@@ -8,6 +8,7 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
+from engine.present import report_story
 from engine.rules import GameError
 from engine.workshop._places import WorkshopError
 from engine.workshop._unit import Unit
@@ -64,7 +65,8 @@ class JobView(Struct, frozen=True):
     positions: Positions | None = None
     figures: dict[str, Spread] = {}
     status: Status | None = None
-    report: Report | None = None
+    # The last duel, in sentences.
+    verdict: list[str] = []
 
 
 class Job:
@@ -190,7 +192,14 @@ class Job:
                 if isinstance(event, StatusChanged):
                     self._show(status=event.status)
                 elif isinstance(event, Finished):
-                    self._show(report=event.report)
+                    self._show(verdict=_verdict(event.report))
+
+
+def _verdict(report: Report) -> list[str]:
+    story = report_story(report)
+    times = [f"{story.names[side]}: {time}" for side, time in story.times.items()]
+    thrown = f"The cards flew to the {report.loser}." if report.thrown else "Nothing was thrown."
+    return [str(story.headline), *times, *map(str, story.remarks), thrown]
 
 
 async def _obey(calibration: Calibration, move: Move, step_us: int) -> str | None:

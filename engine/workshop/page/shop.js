@@ -24,7 +24,7 @@ import { Line } from "./line.js";
  * @property {{chosen: string, pulses_us: Record<string, number>, moving: boolean} | null} positions
  * @property {Record<string, Record<string, number>>} figures
  * @property {any} status
- * @property {any} report
+ * @property {string[]} verdict
  */
 
 /**

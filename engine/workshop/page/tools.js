@@ -17,8 +17,6 @@ const STATES = {
   result: "The duel is over.",
   maintenance: "A tool has the pins.",
 };
-/** @type {Record<string, string>} */
-const OUTCOMES = { tie: "A tie.", no_press: "Nobody pressed.", void: "The duel was void." };
 
 /** @type {Record<string, {place: string, at: [number, number]}>} */
 let spots = {};
@@ -180,6 +178,9 @@ function positions(job) {
   );
 }
 
+/** Unlike Stop, this leaves the launcher at rest. */
+const finish = () => line.ask("calibrate", { move: "finish" });
+
 /** @type {Screen} */
 export const calibrate = {
   title: "Calibration",
@@ -191,7 +192,10 @@ export const calibrate = {
         "button, so you are asked to press it now and then.",
       (job) => [
         positions(job),
-        offer(job, "Save", () => line.ask("calibrate", { move: "finish" })),
+        offer(job, "Save", finish) ??
+          (job.positions &&
+            !job.question &&
+            action("Finish", finish, { disabled: job.positions.moving })),
         job.running && sentences(job),
       ],
     ),
@@ -268,18 +272,10 @@ export const wiring = {
   },
 };
 
-/** @param {any} report */
-function verdict({ outcome, winner, loser, reaction_us: reactions, thrown, detail }) {
-  const early = outcome === "false_start" && loser ? `${words(loser)} pressed early. ` : "";
-  const time = (/** @type {number | null} */ us) =>
-    us === null ? "no press" : `${(us / 1000).toFixed(1)} ms`;
-  return h(
-    "section",
-    { role: "status" },
-    h("h2", winner ? `${early}${words(winner)} wins.` : (OUTCOMES[outcome] ?? words(outcome))),
-    h("p", `Left: ${time(reactions.left)}. Right: ${time(reactions.right)}.`),
-    h("p", thrown ? `The cards flew to the ${loser}.` : (detail ?? "Nothing was thrown.")),
-  );
+/** @param {string[]} sentences */
+function verdict([headline, ...rest]) {
+  const lines = rest.map((sentence) => h("p", sentence));
+  return headline && h("section", { role: "status" }, h("h2", headline), lines);
 }
 
 /** @type {Screen} */
@@ -298,7 +294,7 @@ export const duel = {
         !status.launcher &&
         h("p.remark", "The launcher is switched off, so nothing is thrown."),
       status && shop.overview.pretend && pretendButtons(),
-      job?.report && verdict(job.report),
+      job && verdict(job.verdict),
       job &&
         !job.running && [
           job.remark && h("p.remark", job.remark),
