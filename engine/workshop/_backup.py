@@ -205,12 +205,18 @@ def _config_to_restore(unpacked: Path, path: Path | None) -> tuple[str | None, l
         old = load_config(path)
     except UnitError:
         old = Config()
+    own, built = BODIES[new.body].launcher, BODIES[old.body].launcher
+    if own.min_us < built.min_us or own.max_us > built.max_us:
+        return None, [
+            f"The backup's config is for the {new.body}, which needs more travel than this unit's "
+            f"{old.body} has, so this unit's stays. If you built the {new.body}, first set the "
+            "body to that."
+        ]
     reserved = list(reserved_changes(old, new))
     instead: dict[str, Setting] = {each.key: each.instead for each in reserved}
     remarks = [f"Not restored: {each.reason} {BY_HAND}" for each in reserved]
     if not instead:
         return text, []
-    own = BODIES[new.body].launcher
     least = own.min_us if "launcher.min_us" in instead else new.launcher.min_us
     most = own.max_us if "launcher.max_us" in instead else new.launcher.max_us
     for key in ("rest_us", "left_us", "right_us"):

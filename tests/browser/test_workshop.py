@@ -161,7 +161,7 @@ def test_from_the_password_through_a_miswired_selftest_to_a_first_duel(maker, tm
     maker.tap("Timer button")
     maker.sees("Go!")
     maker.tap("Right paddle")
-    maker.sees("Right wins")
+    maker.sees("Right beats Left!")
     maker.look("duel")
 
 

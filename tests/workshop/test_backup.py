@@ -212,6 +212,13 @@ def test_reserved_settings_are_left_out_and_named(new, tmp_path):
     assert (launcher.hold_ms, said.count("Not restored")) == (200, 2)
 
 
+def test_a_trays_backup_does_not_drive_a_fan_into_its_housing(new):
+    new.config.write_text('body = "fan"')
+
+    assert "this unit's stays" in new.run("restore", SAMPLE).stdout
+    assert (len(new.matches()), load_config(new.config).launcher.max_us) == (2, 1900)
+
+
 def test_a_restore_into_another_folder_spares_the_installed_config(new, tmp_path, monkeypatch):
     monkeypatch.setattr(paths, "SERVICE_FILE", new.config)
     monkeypatch.setattr(paths, "SERVICE_CONFIG", new.config)
