@@ -9,25 +9,29 @@ import msgspec
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection, Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 from starlette.websockets import WebSocket
 
-from engine.records._csv import players_csv
-from engine.records._history import History, read_history
+from engine.present import symbols_shorthand
+from engine.records import History, players_csv, read_history
 from engine.rules import HOUSE_RULES, GameError, Rules, parse_card
-from engine.rules._house import MAX_PLAYERS, MAX_TARGET_SCORE, MAX_WILD_SHOWDOWN
-from engine.table._model import MAX_HANDICAP_MS, MAX_NAME_LENGTH
+from engine.rules.parts import MAX_PLAYERS, MAX_TARGET_SCORE, MAX_WILD_SHOWDOWN
+from engine.table import MAX_HANDICAP_MS, MAX_NAME_LENGTH
 from engine.web._addresses import is_loopback, lan_addresses, page_address
 from engine.web._card import join_link, qr_drawing
 from engine.web._conversation import Conversation
 from engine.web._guard import Guard
-from engine.web._key import WRONG_KEY, JoinKey
+from engine.web._key import JoinKey
 from engine.web._messages import Invitation, Welcome
 from engine.web._room import Room
+from engine.web._trace_view import trace_view
+from engine.web._words import words
+from unit import UnitError
 
+_WORKSHOP_PORT = 8081
 _PAGE = Path(__file__).with_name("page")
 # One card of each face, for the keypad that adds up a hand.
 _FACES = (*(f"R{face}" for face in (*range(10), "+2", "skip", "rev")), "W", "W+4", "WS")
@@ -52,6 +56,7 @@ def make_app(
             house_rules=dict(HOUSE_RULES),
             default_rules=msgspec.structs.asdict(Rules()),
             card_points={face: parse_card(face).points for face in _FACES},
+            default_symbols=symbols_shorthand(Rules().symbols),
             limits=_FORM_LIMITS,
             invitation=_invitation(address, key.read()) if address else None,
         )
@@ -59,13 +64,25 @@ def make_app(
     async def table(socket: WebSocket) -> None:
         await Conversation(socket, room, key).hold(functools.partial(welcome, socket))
 
+    def check_key(request: Request) -> None:
+        if not key.accepts(request.headers.get("authorization", "").removeprefix("Bearer ")):
+            raise HTTPException(401, str(key.refusal), {"WWW-Authenticate": "Bearer"})
+
+    async def trace(request: Request) -> Response:
+        try:
+            check_key(request)
+            view = await trace_view(room.unit.client, request.query_params.get("id", ""))
+        except (GameError, UnitError) as error:
+            raise HTTPException(503, str(error)) from None
+        return Response(msgspec.json.encode(view), media_type="application/json")
+
     async def records(encode: Callable[[History], bytes], kind: str, request: Request) -> Response:
         try:
-            if not key.accepts(request.headers.get("authorization", "").removeprefix("Bearer ")):
-                raise HTTPException(401, WRONG_KEY, {"WWW-Authenticate": "Bearer"})
+            check_key(request)
             # Years of matches take a while to read, and the game must not wait.
             async with one_reader:
-                history = await asyncio.to_thread(read_history, state_dir)
+                who = request.query_params.getlist("who")
+                history = await asyncio.to_thread(read_history, state_dir, who=who)
             return Response(encode(history), media_type=kind)
         except GameError as error:
             raise HTTPException(503, str(error)) from None
@@ -75,9 +92,19 @@ def make_app(
         WebSocketRoute("/{other:path}", _turn_away),
         Route("/records.json", functools.partial(records, msgspec.json.encode, "application/json")),
         Route("/records.csv", functools.partial(records, players_csv, "text/csv")),
+        Route("/trace.json", trace),
+        Route("/workshop", _to_workshop),
+        Route("/words.json", words),
         Mount("/", StaticFiles(directory=_PAGE, html=True)),
     ]
     return Guard(Starlette(routes=routes), also_hosts)
+
+
+async def _to_workshop(request: Request) -> Response:
+    """The maker's page is a server of its own, on the next port."""
+    port = request.url.port
+    beside = _WORKSHOP_PORT if port is None or port == 80 else port + 1
+    return RedirectResponse(request.url.replace(port=beside, path="/", query=""))
 
 
 async def _turn_away(socket: WebSocket) -> None:

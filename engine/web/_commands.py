@@ -8,10 +8,12 @@ from msgspec import Meta, Struct
 from engine.table import Mode, Player
 from engine.web import _limits as limits
 from engine.web._errors import PageError
-from unit import Button
+from unit import MAX_HANDICAP_US, Button, Side
+from unit.protocol import Game
 
 _Number = Annotated[int, Meta(ge=0, le=2**53)]
 _Seat = Annotated[int, Meta(ge=0, le=99)]
+_HeadStart = Annotated[int, Meta(ge=0, le=MAX_HANDICAP_US // 1000)]
 _T = TypeVar("_T")
 
 
@@ -37,6 +39,13 @@ class Simulate(_Command, frozen=True):
 
 class Press(_Command, frozen=True):
     button: Button
+
+
+class SetUnit(_Command, frozen=True):
+    """The unit's own game and head starts. A match's duels use neither."""
+
+    game: Game | None = None
+    handicap_ms: dict[Side, _HeadStart] | None = None
 
 
 class AtTable(_Command, frozen=True):
@@ -72,6 +81,13 @@ class ShowOlder(AtTable, frozen=True):
     """Send this page more of the score sheet."""
 
 
+class SitOut(AtTable, frozen=True):
+    """While the engine deals, only the host or that seat's own phone may."""
+
+    seat: _Seat
+    out: bool
+
+
 class Hosting(AtTable, frozen=True):
     """While the engine deals, only the host may. With real cards, anyone with the key may."""
 
@@ -80,7 +96,8 @@ class Start(Hosting, frozen=True):
     mode: Mode
     players: tuple[Player, ...]
     rules: dict[str, bool | int] = {}
-    symbols: str = ""
+    # Empty is the usual twenty, and None is no symbol cards at all.
+    symbols: str | None = ""
     launcher: bool = True
 
 
@@ -102,6 +119,12 @@ class EditPlayer(Hosting, frozen=True):
     seat: _Seat
     name: str
     handicap_ms: _Number
+
+
+class AddPlayer(Hosting, frozen=True):
+    name: str
+    handicap_ms: _Number = 0
+    bot: bool = False
 
 
 class SetLauncher(Hosting, frozen=True):
@@ -152,8 +175,8 @@ class Undo(Hosting, frozen=True):
 
 
 Command = (
-    (Simulate | Press | Claim | Leave | TakeHost | MakeMove | Deal | ShowOlder)
-    | (Start | End | Grant | ToBot | EditPlayer | SetLauncher | Settle)
+    (Simulate | Press | SetUnit | SitOut | Claim | Leave | TakeHost | MakeMove | Deal | ShowOlder)
+    | (Start | End | Grant | ToBot | EditPlayer | AddPlayer | SetLauncher | Settle)
     | (Arm | Disarm | EnterDuel | Credit | Overrule | ScoreRound | SetDealer | Undo)
 )
 

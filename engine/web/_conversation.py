@@ -7,10 +7,13 @@ from collections.abc import Callable
 import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from engine.messages import Message as Phrase
+from engine.messages import message_of, say
+from engine.present import unit_trouble
 from engine.rules import GameError
 from engine.web import _commands as do
 from engine.web import _limits as limits
-from engine.web._key import WRONG_KEY, JoinKey
+from engine.web._key import JoinKey
 from engine.web._messages import Answer, Beat, Goodbye, Message, Snapshot, Welcome
 from engine.web._room import Room
 from engine.web._seating import Page
@@ -19,14 +22,18 @@ from unit.support.allowance import Allowance
 
 _BEAT_SECONDS = 2.0
 _POLICY_VIOLATION = 1008
+# The loop itself keeps only a weak reference to a task.
+_answering: set[asyncio.Task[None]] = set()
 
 
 class _DismissedError(Exception):
-    def __init__(self, reason: str, *, wrong_key: bool = False) -> None:
-        self.goodbye = Goodbye(reason, wrong_key)
+    def __init__(self, reason: Phrase, *, wrong_key: bool = False) -> None:
+        self.goodbye = Goodbye(str(reason), wrong_key, reason)
 
 
 class Conversation:
+    """Checks a page's key, passes its commands to the room, and keeps it up to date."""
+
     def __init__(self, socket: WebSocket, room: Room, key: JoinKey) -> None:
         self._socket = socket
         self._room = room
@@ -51,11 +58,13 @@ class Conversation:
             async with asyncio.timeout(limits.HELLO_SECONDS):
                 hello = do.read(await self._receive(), do.HELLO)
         except GameError as error:
-            raise _DismissedError(str(error)) from None
+            raise _DismissedError(message_of(error)) from None
         self._offered_key = hello.key
         self._check_key()
         if len(self._room.pages) >= limits.MAX_PAGES:
-            raise _DismissedError(f"{limits.MAX_PAGES} pages are open already. Close one.")
+            raise _DismissedError(
+                say("{most} pages are open already. Close one.", most=limits.MAX_PAGES)
+            )
         return Page(hello.seat_token, hello.host_token)
 
     def _check_key(self) -> None:
@@ -63,9 +72,9 @@ class Conversation:
         try:
             accepted = self._key.accepts(self._offered_key)
         except GameError as error:
-            raise _DismissedError(str(error)) from None
+            raise _DismissedError(message_of(error)) from None
         if not accepted:
-            raise _DismissedError(WRONG_KEY, wrong_key=True)
+            raise _DismissedError(self._key.refusal, wrong_key=True)
 
     async def _talk(self, page: Page, welcome: Callable[[], Welcome]) -> None:
         allowance = Allowance(limits.MESSAGES_A_SECOND, limits.MESSAGE_BURST)
@@ -77,11 +86,20 @@ class Conversation:
                     text = await self._receive()
                     if not allowance.take():
                         raise _DismissedError(
-                            f"More than {limits.MESSAGES_A_SECOND} taps a second. Slow down."
+                            say(
+                                "More than {most} taps a second. Slow down.",
+                                most=limits.MESSAGES_A_SECOND,
+                            )
                         )
                     self._check_key()
-                    # Tasks start in order. Only a paddle waits, and must not hold up the other.
-                    tasks.create_task(self._answer(page, text))
+                    # The room keeps commands in order. A paddle must not wait behind them.
+                    self._carry_out(page, text)
+
+    def _carry_out(self, page: Page, text: str | None) -> None:
+        """In a task that outlives the socket, so that a command is never left half done."""
+        task = asyncio.create_task(self._answer(page, text))
+        _answering.add(task)
+        task.add_done_callback(_answering.discard)
 
     async def _answer(self, page: Page, text: str | None) -> None:
         number = 0
@@ -92,10 +110,14 @@ class Conversation:
                     self._room.unit.simulate()
                 case do.Press(button=button):
                     await self._room.unit.press(button)
+                case do.SetUnit(game=game, handicap_ms=handicap_ms):
+                    await self._room.unit.set(game, handicap_ms)
                 case command:
-                    self._room.obey(page, command)
-        except (GameError, UnitError) as error:
-            page.post(Answer(number, str(error)))
+                    await self._room.obey(page, command)
+        except GameError as error:
+            page.post(Answer(number, str(error), message_of(error)))
+        except UnitError as error:
+            page.post(Answer(number, str(error), unit_trouble(error)))
         else:
             page.post(Answer(number))
 

@@ -1,9 +1,14 @@
-"""What the table sends to a page."""
+"""What the table sends to a page.
+
+A key that holds English is for programs. The page shows the `Phrase` beside it, in its language.
+"""
 
 from typing import Literal
 
 from msgspec import Struct
 
+from engine.messages import Message as Phrase
+from engine.present import DuelStory
 from engine.table import TableView
 from unit import Report, Side, Status
 
@@ -29,6 +34,7 @@ class Welcome(Message, frozen=True):
     limits: dict[str, int]
     # None if no other device can reach the table.
     invitation: Invitation | None
+    default_symbols: str
 
 
 class UnitView(Struct, frozen=True):
@@ -38,6 +44,10 @@ class UnitView(Struct, frozen=True):
     may_simulate: bool
     last: Report | None
     thrown: Side | None
+    problem_message: Phrase | None = None
+    launcher_message: Phrase | None = None
+    last_story: DuelStory | None = None
+    warning_messages: tuple[Phrase, ...] = ()
 
 
 class You(Struct, frozen=True):
@@ -47,6 +57,10 @@ class You(Struct, frozen=True):
     may_take_host: bool = False
     # For long enough that a player may take over.
     host_away: bool = False
+    # The host's seat, if the host has one.
+    host_seat: int | None = None
+    # While this page asks for a seat: the number by which the host knows it.
+    page: int | None = None
 
 
 class Ask(Struct, frozen=True):
@@ -63,6 +77,14 @@ class Snapshot(Message, frozen=True):
     you: You = You()
     presence: tuple[Presence, ...] = ()
     asks: tuple[Ask, ...] = ()
+    warning_messages: tuple[Phrase, ...] = ()
+    # What the people at the unit should do now.
+    caption: Phrase | None = None
+    # By the entry of each duel in `match`.
+    stories: dict[int, DuelStory] = {}
+    rules_in_force: tuple[Phrase, ...] = ()
+    # The match's symbol cards, as set-up takes them.
+    symbols: str | None = None
 
 
 class Token(Message, frozen=True):
@@ -72,11 +94,19 @@ class Token(Message, frozen=True):
 
 class Notice(Message, frozen=True):
     text: str
+    message: Phrase | None = None
+
+
+class Sound(Message, frozen=True):
+    """The pitch of a simulated unit's buzzer; 0 is silence."""
+
+    hz: int
 
 
 class Answer(Message, frozen=True):
     id: int
     error: str | None = None
+    message: Phrase | None = None
 
 
 class Beat(Message, frozen=True):
@@ -86,3 +116,4 @@ class Beat(Message, frozen=True):
 class Goodbye(Message, frozen=True):
     reason: str
     wrong_key: bool = False
+    message: Phrase | None = None

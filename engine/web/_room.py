@@ -9,14 +9,16 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from engine.messages import message_of, say
 from engine.rules import Rules, parse_move, parse_symbols
-from engine.table import Mode, Pace, Player, Runner, Setup, Store, StoreError, Table, TableView
-from engine.table._match import SHOWN
+from engine.table import SHOWN, Mode, Pace, Player, Runner, Setup, Store, StoreError, Table
 from engine.web import _commands as do
 from engine.web._errors import PageError
-from engine.web._messages import Snapshot, You
+from engine.web._messages import Message, Snapshot, You
 from engine.web._seating import Page, Seating
+from engine.web._tokens import Tokens
 from engine.web._unit_link import UnitLink
+from engine.web._wording import worded
 from unit import Side
 
 _ORIGIN = "page"
@@ -24,6 +26,8 @@ _LOG_LINES = 20
 
 
 class Room:
+    """Carries out the pages' commands one at a time, and says what each page may see."""
+
     def __init__(
         self,
         store: Store,
@@ -34,20 +38,22 @@ class Room:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.pages: list[Page] = []
-        self.unit = UnitLink(socket_path, self._changed)
+        self.unit = UnitLink(socket_path, self._changed, self._tell_all)
         self._store = store
         self._pace = pace or Pace()
         self._seed = seed
         self._clock = clock
         self._stirred = asyncio.Event()
+        self._one_command = asyncio.Lock()
         self._table: Table | None = None
         self._seating: Seating | None = None
         self._runner: Runner | None = None
         if latest := store.latest(_ORIGIN):
             try:
-                self._sit_at(Table.resume(store, latest.id))
+                table = Table.resume(store, latest.id)
+                self._table, self._seating = table, self._seating_for(table)
             except StoreError as error:
-                store.warnings.append(str(error))
+                store.warn(message_of(error))
 
     async def run(self) -> None:
         """Follow the unit and run the match, until cancelled."""
@@ -81,41 +87,50 @@ class Room:
             self._changed()
 
     def snapshot(self, page: Page) -> Snapshot:
-        unit, warnings = self.unit.view(), tuple(self._store.warnings)
-        if self._runner and self._runner.problem and unit.status and not unit.problem:
-            warnings += (self._runner.problem,)
+        return worded(self._facts(page))
+
+    async def obey(self, page: Page, command: do.AtTable) -> None:
+        async with self._one_command:
+            try:
+                await self._obey(page, command)
+            finally:
+                self._changed()
+
+    def _facts(self, page: Page) -> Snapshot:
+        unit, warnings = self.unit.view(), tuple(self._store.warning_messages)
+        if self._runner and self._runner.problem_message and unit.status and not unit.problem:
+            warnings += (self._runner.problem_message,)
+        plain = Snapshot(unit, tuple(map(str, warnings)), warning_messages=warnings)
         if self._table is None:
-            return Snapshot(unit, warnings, you=You(host=True))
+            return replace(plain, you=You(host=True))
         if self._seating is None:
             sheet = self._table.view(None, page.duels_shown)
-            return Snapshot(unit, warnings, replace(sheet, log=()), You(host=True))
+            return replace(plain, match=replace(sheet, log=()), you=You(host=True))
         you = self._seating.you(page)
         view = self._table.view(you.seat)
         view = replace(view, duels=view.duels[-1:], log=view.log[-_LOG_LINES:])
         asks = self._seating.asks() if you.host else ()
-        return Snapshot(unit, warnings, view, you, self._seating.presence(view.players), asks)
+        presence = self._seating.presence(view.players)
+        return replace(plain, match=view, you=you, presence=presence, asks=asks)
 
-    def obey(self, page: Page, command: do.AtTable) -> None:
+    async def _obey(self, page: Page, command: do.AtTable) -> None:
         table, seating = self._table, self._seating
         if command.match != (table.id if table else None):
-            raise PageError("Another match has begun since. Look at the table again.")
-        if table and seating and isinstance(command, do.Hosting) and not seating.is_host(page):
-            may_replace = isinstance(command, do.Start) and _is_over(table.view(None))
-            if not may_replace:
-                raise PageError("Only the host can do that: the phone that set up this match.")
+            raise PageError(say("Another match has begun since. Look at the table again."))
+        if table and seating and not _may_give(command, page, table, seating):
+            raise PageError(say("Only the host can do that: the phone that set up this match."))
         if isinstance(command, do.Start):
-            self._start(page, command)
+            await self._start(page, command)
         elif table is None:
-            raise PageError("No match has been set up yet.")
+            raise PageError(say("No match has been set up yet."))
         elif isinstance(command, do.ShowOlder):
             page.duels_shown += SHOWN
-        elif not _obey_at_table(table, command):
+        elif not await table.call(_obey_at_table, table, command):
             if seating is None:
-                raise PageError("With real cards, phones have no seats or hands.")
-            _obey_seated(table, seating, page, command)
-        self._changed()
+                raise PageError(say("With real cards, phones have no seats or hands."))
+            await _obey_seated(table, seating, page, command)
 
-    def _start(self, host: Page, command: do.Start) -> None:
+    async def _start(self, host: Page, command: do.Start) -> None:
         setup = Setup(
             mode=command.mode,
             players=command.players,
@@ -123,34 +138,27 @@ class Room:
             launcher=command.launcher,
             origin=_ORIGIN,
         )
-        seated = self._names_on_phones()
         if self._table:
-            self._table.abandon()
-        self._sit_at(Table.start(self._store, setup, self._seed))
+            await self._table.call(self._table.abandon)
+        table = await self._store.call(Table.start, self._store, setup, self._seed)
+        seating = await self._store.call(self._seating_for, table)
+        try:
+            if seating:
+                await seating.begin(host, self._seating.pages_by_name() if self._seating else {})
+        finally:
+            # Only now, so that no phone is shown the new match without its seat.
+            self._table, self._seating = table, seating
+            for page in self.pages:
+                page.asks_for, page.duels_shown = None, SHOWN
+
+    def _seating_for(self, table: Table) -> Seating | None:
+        if table.view(None).mode is not Mode.DEALT:
+            return None
+        return Seating(Tokens(self._store, table.id), table, self.pages, self._clock)
+
+    def _tell_all(self, message: Message) -> None:
         for page in self.pages:
-            page.asks_for, page.duels_shown = None, SHOWN
-        if self._seating:
-            self._seating.make_host(host)
-            # In a rematch, whoever is still at the table need not say again who they are.
-            for seat, player in enumerate(setup.players):
-                if not player.bot and player.name in seated:
-                    self._seating.give_seat(seated[player.name], seat)
-
-    def _names_on_phones(self) -> dict[str, Page]:
-        if self._seating is None:
-            return {}
-        seats = {page: self._seating.seat_of(page) for page in self.pages}
-        return {
-            self._seating.player(seat).name: page
-            for page, seat in seats.items()
-            if seat is not None
-        }
-
-    def _sit_at(self, table: Table) -> None:
-        dealt = table.view(None).mode is Mode.DEALT
-        self._table = table
-        self._seating = Seating(self._store, table, self.pages, self._clock) if dealt else None
-        self._changed()
+            page.post(message)
 
     async def _relay(self, runner: Runner) -> None:
         async for _ in runner.changes():
@@ -162,12 +170,17 @@ class Room:
             page.due.set()
 
 
-def _is_over(view: TableView) -> bool:
-    return view.winner is not None or view.abandoned
+def _may_give(command: do.AtTable, page: Page, table: Table, seating: Seating) -> bool:
+    if seating.is_host(page) or (isinstance(command, do.Start) and table.over):
+        return True
+    if isinstance(command, do.SitOut):
+        return command.seat == seating.seat_of(page)
+    return not isinstance(command, do.Hosting)
 
 
 def _rules(command: do.Start) -> Rules:
-    symbols = {"symbols": parse_symbols(command.symbols)} if command.symbols.strip() else {}
+    typed = "none" if command.symbols is None else command.symbols
+    symbols = {"symbols": parse_symbols(typed)} if typed.strip() else {}
     try:
         return msgspec.convert(command.rules | symbols, Rules)
     except msgspec.ValidationError as error:
@@ -184,6 +197,10 @@ def _obey_at_table(table: Table, command: do.AtTable) -> bool:
             players = table.view(None).players
             bot = seat < len(players) and players[seat].bot
             table.set_player(seat, Player(name, bot, handicap_ms))
+        case do.AddPlayer(name=name, bot=bot, handicap_ms=handicap_ms):
+            table.add_player(Player(name, bot, handicap_ms))
+        case do.SitOut(seat=seat, out=out):
+            table.sit_out(seat, out)
         case do.SetLauncher(on=on):
             table.set_launcher(on)
         case do.Settle(winner=winner):
@@ -209,24 +226,24 @@ def _obey_at_table(table: Table, command: do.AtTable) -> bool:
     return True
 
 
-def _obey_seated(table: Table, seating: Seating, page: Page, command: do.AtTable) -> None:
+async def _obey_seated(table: Table, seating: Seating, page: Page, command: do.AtTable) -> None:
     match command:
         case do.MakeMove(move=text):
             move = parse_move(text)
             if move.seat != seating.seat_of(page):
-                raise PageError("This phone does not have that seat.")
-            table.move(command.revision, move)
+                raise PageError(say("This phone does not have that seat."))
+            await table.call(table.move, command.revision, move)
         case do.Deal():
             if seating.seat_of(page) is None and not seating.is_host(page):
-                raise PageError("Only a player or the host can deal.")
-            table.deal(command.revision)
+                raise PageError(say("Only a player or the host can deal."))
+            await table.call(table.deal, command.revision)
         case do.Claim(seat=seat):
-            seating.claim(page, seat)
+            await seating.claim(page, seat)
         case do.Leave():
-            seating.leave(page)
+            await seating.leave(page)
         case do.TakeHost():
-            seating.take_host(page)
+            await seating.take_host(page)
         case do.Grant(page=number, seat=seat, allow=allow):
-            seating.grant(number, seat, allow=allow)
+            await seating.grant(number, seat, allow=allow)
         case do.ToBot(seat=seat):
-            seating.give_to_bot(seat)
+            await seating.give_to_bot(seat)

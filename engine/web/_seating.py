@@ -3,16 +3,16 @@
 import asyncio
 import itertools
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from engine.table import Player, Store, Table
-from engine.table._match import SHOWN
+from engine.messages import say
+from engine.table import SHOWN, Player, Table
 from engine.web._errors import PageError
 from engine.web._messages import Ask, Message, Notice, Presence, Token, You
-from engine.web._tokens import Tokens
+from engine.web._tokens import Power, Tokens
 
 HOST_AWAY_SECONDS = 60.0
 
@@ -37,22 +37,40 @@ class Page:
 
 
 class Seating:
+    """Gives out the seats and the host's powers of one match, and knows who is present."""
+
     def __init__(
         self,
-        store: Store,
+        tokens: Tokens,
         table: Table,
         pages: Collection[Page],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._table = table
-        self._seats = range(len(table.view(None).players))
-        self._tokens = Tokens(store, table.id)
+        self._tokens = tokens
         self._pages = pages
         self._clock = clock
         self._host_left_at = self._player_left_at = clock()
+        self._absent_host_seat: int | None = None
+
+    async def begin(self, host: Page, at_table: Mapping[str, Collection[Page]]) -> None:
+        """In a rematch, whoever is still at the table need not say again who they are."""
+        holders: dict[Power, Collection[Page]] = {"host": [host]}
+        for seat, player in enumerate(self._table.view(None).players):
+            if not player.bot and player.name in at_table:
+                holders[seat] = at_table[player.name]
+        await self._issue(holders)
+
+    def pages_by_name(self) -> dict[str, list[Page]]:
+        """One phone may have the table open in several tabs."""
+        tabs: dict[str, list[Page]] = {}
+        for page in self._pages:
+            if (seat := self.seat_of(page)) is not None:
+                tabs.setdefault(self.player(seat).name, []).append(page)
+        return tabs
 
     def seat_of(self, page: Page) -> int | None:
-        return self._tokens.which(page.seat_token, self._seats)
+        return self._tokens.which(page.seat_token)
 
     def is_host(self, page: Page) -> bool:
         return self._tokens.grants(page.host_token, "host")
@@ -64,6 +82,8 @@ class Seating:
             page.asks_for,
             self._may_take_host(page),
             self._host_away(),
+            self._host_seat(),
+            None if page.asks_for is None else page.number,
         )
 
     def presence(self, players: Collection[Player]) -> tuple[Presence, ...]:
@@ -85,64 +105,86 @@ class Seating:
 
     def note_leaving(self, page: Page) -> None:
         if self.is_host(page):
-            self._host_left_at = self._clock()
+            self._host_left_at, self._absent_host_seat = self._clock(), self.seat_of(page)
         if self.seat_of(page) is not None:
             self._player_left_at = self._clock()
 
-    def claim(self, page: Page, seat: int | None) -> None:
+    async def claim(self, page: Page, seat: int | None) -> None:
         if self.seat_of(page) is not None:
-            raise PageError("This phone has a seat already.")
+            raise PageError(say("This phone has a seat already."))
         if seat is None:
             page.asks_for = None
         elif self.is_host(page) or not (self.player(seat).bot or self._tokens.issued(seat)):
-            self.give_seat(page, seat)
+            await self._give_seat(page, seat)
         else:
             page.asks_for = seat
 
-    def leave(self, page: Page) -> None:
+    async def leave(self, page: Page) -> None:
         if (seat := self.seat_of(page)) is not None:
-            self._tokens.revoke(seat)
+            await self._table.call(self._table.note_seat, seat, "left")
+            await self._tokens.revoke(seat)
 
-    def grant(self, number: int, seat: int, *, allow: bool) -> None:
+    async def grant(self, number: int, seat: int, *, allow: bool) -> None:
         page = next((each for each in self._pages if each.number == number), None)
         if page is None or page.asks_for != seat:
-            raise PageError("That phone is no longer asking for the seat.")
+            raise PageError(say("That phone is no longer asking for the seat."))
         if allow:
-            self.give_seat(page, seat)
+            await self._give_seat(page, seat)
         else:
-            page.post(Notice(f"The host said no to giving you {self.player(seat).name}'s seat."))
+            no = say("The host said no to giving you {name}'s seat.", name=self.player(seat).name)
+            page.post(Notice(str(no), no))
         page.asks_for = None
 
-    def give_seat(self, page: Page, seat: int) -> None:
-        player = self.player(seat)
-        page.seat_token, page.asks_for = self._tokens.issue(seat), None
-        page.post(Token("seat", page.seat_token))
-        if player.bot:
-            self._table.set_player(seat, replace(player, bot=False))
+    async def give_to_bot(self, seat: int) -> None:
+        await self._table.call(self._table.set_player, seat, replace(self.player(seat), bot=True))
+        await self._tokens.revoke(seat)
 
-    def give_to_bot(self, seat: int) -> None:
-        self._table.set_player(seat, replace(self.player(seat), bot=True))
-        self._tokens.revoke(seat)
-
-    def take_host(self, page: Page) -> None:
+    async def take_host(self, page: Page) -> None:
         if not self._may_take_host(page):
             raise PageError(
-                f"A player can take over once the host has been away for {HOST_AWAY_SECONDS:.0f} "
-                "seconds."
+                say(
+                    "A player can take over once the host has been away for {seconds} seconds.",
+                    seconds=round(HOST_AWAY_SECONDS),
+                )
             )
-        self.make_host(page)
+        await self._table.call(self._table.note_seat, self.seat_of(page), "host")
+        await self._issue({"host": [page]})
         if page.asks_for is not None:
-            self.give_seat(page, page.asks_for)
-
-    def make_host(self, page: Page) -> None:
-        page.host_token = self._tokens.issue("host")
-        page.post(Token("host", page.host_token))
+            await self._give_seat(page, page.asks_for)
 
     def player(self, seat: int) -> Player:
         players = self._table.view(None).players
         if seat >= len(players):
             raise PageError(f"There is no seat {seat}: the table has {len(players)}.")
         return players[seat]
+
+    async def _give_seat(self, page: Page, seat: int) -> None:
+        """The log comes first, so that no hand is ever shown without a line in it."""
+        table, player = self._table, self.player(seat)
+        if player.bot:
+            await table.call(table.set_player, seat, replace(player, bot=False))
+        else:
+            await table.call(
+                table.note_seat, seat, "moved" if self._tokens.issued(seat) else "taken"
+            )
+        await self._issue({seat: [page]})
+        if seat == self._absent_host_seat:
+            self._absent_host_seat = None
+
+    async def _issue(self, holders: Mapping[Power, Collection[Page]]) -> None:
+        for power, token in (await self._tokens.issue(holders)).items():
+            for page in holders[power]:
+                if power == "host":
+                    page.host_token = token
+                else:
+                    page.seat_token, page.asks_for = token, None
+                page.post(Token("host" if power == "host" else "seat", token))
+
+    def _host_seat(self) -> int | None:
+        seats = [self.seat_of(page) for page in self._pages if self.is_host(page)]
+        if not seats:
+            return self._absent_host_seat
+        return next((seat for seat in seats if seat is not None), None)
 
     def _host_away(self) -> bool:
         if not self._tokens.issued("host"):

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import secrets
+from collections.abc import Iterable
 from typing import Literal
 
 import msgspec
@@ -23,6 +24,8 @@ class _Stored(Struct, frozen=True):
 
 
 class Tokens:
+    """One match's tokens. Making it reads the store, so from a loop use `store.call`."""
+
     def __init__(self, store: Store, match: int) -> None:
         self._store = store
         self._match = match
@@ -39,24 +42,26 @@ class Tokens:
     def grants(self, token: str, power: Power) -> bool:
         return self._opens(_digest(token), power)
 
-    def which(self, token: str, seats: range) -> int | None:
+    def which(self, token: str) -> int | None:
         digest = _digest(token)
+        seats = (int(power) for power in self._digests if power.isdecimal())
         return next((seat for seat in seats if self._opens(digest, seat)), None)
 
-    def issue(self, power: Power) -> str:
-        """A new token. The one before it is worth nothing from now on."""
-        token = secrets.token_urlsafe(16)
-        self._save(self._digests | {str(power): _digest(token)})
-        return token
+    async def issue(self, powers: Iterable[Power]) -> dict[Power, str]:
+        """A new token for each. Those before them are worth nothing from now on."""
+        tokens = {power: secrets.token_urlsafe(16) for power in powers}
+        await self._save(self._digests | {str(power): _digest(tokens[power]) for power in tokens})
+        return tokens
 
-    def revoke(self, power: Power) -> None:
-        self._save({name: each for name, each in self._digests.items() if name != str(power)})
+    async def revoke(self, power: Power) -> None:
+        await self._save({name: each for name, each in self._digests.items() if name != str(power)})
 
     def _opens(self, digest: str, power: Power) -> bool:
         return secrets.compare_digest(digest, self._digests.get(str(power), ""))
 
-    def _save(self, digests: dict[str, str]) -> None:
-        self._store.put(_NOTE, msgspec.json.encode(_Stored(1, self._match, digests)).decode())
+    async def _save(self, digests: dict[str, str]) -> None:
+        note = msgspec.json.encode(_Stored(1, self._match, digests)).decode()
+        await self._store.call(self._store.put, _NOTE, note)
         self._digests = digests
 
 

@@ -2,54 +2,70 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from engine.messages import say
+from engine.present import UnitFollower, launcher_line, report_story, unit_warnings
 from engine.web._errors import PageError
-from engine.web._messages import UnitView
-from unit import (
-    Button,
-    Client,
-    Finished,
-    Report,
-    Side,
-    State,
-    Status,
-    StatusChanged,
-    Thrown,
-    UnitError,
-    default_socket,
-    find_unit,
-)
+from engine.web._messages import Message, Sound, UnitView
+from unit import Button, Client, Side, Sounded, UnitError, UnitEvent, default_socket, find_unit
+from unit.protocol import Game
 
 _RETRY_SECONDS = 1.0
 
 
 class UnitLink:
-    def __init__(self, socket_path: Path | None, on_change: Callable[[], None]) -> None:
+    """Finds the unit, or simulates one when asked, and follows it for every page."""
+
+    def __init__(
+        self,
+        socket_path: Path | None,
+        on_change: Callable[[], None],
+        tell_all: Callable[[Message], None],
+    ) -> None:
         self.client: Client | None = None
+        self.follower: UnitFollower | None = None
         self._socket_path = socket_path
         self._on_change = on_change
+        self._tell_all = tell_all
         self._simulate = asyncio.Event()
         self._searched = False
-        self._status: Status | None = None
-        self._problem: str | None = None
-        self._last: Report | None = None
-        self._thrown: Side | None = None
 
     def view(self) -> UnitView:
-        may_simulate = self._searched and self.client is None
-        return UnitView(self._status, self._problem, may_simulate, self._last, self._thrown)
+        unit = self.follower
+        if unit is None:
+            return UnitView(
+                None, None, self._searched, None, None, launcher_message=launcher_line(None)
+            )
+        return UnitView(
+            status=unit.status,
+            problem=unit.problem,
+            may_simulate=False,
+            last=unit.last,
+            thrown=unit.thrown,
+            problem_message=unit.problem_message,
+            launcher_message=launcher_line(unit.status),
+            last_story=report_story(unit.last) if unit.last else None,
+            warning_messages=unit_warnings(unit.status),
+        )
 
     def simulate(self) -> None:
         if not self.view().may_simulate:
-            raise PageError("This table has a unit already, so none is simulated.")
+            raise PageError(say("This table has a unit already, so none is simulated."))
         self._simulate.set()
 
     async def press(self, button: Button) -> None:
         if self.client is None:
-            raise PageError("There is no unit to press a button on.")
+            raise PageError(say("There is no unit to press a button on."))
         await self.client.press(button)
+
+    async def set(self, game: Game | None, handicap_ms: Mapping[Side, int] | None) -> None:
+        """What the timer button starts when no match has asked for a duel, and its head starts."""
+        if self.client is None:
+            raise PageError(say("There is no unit to play on."))
+        handicap_us = handicap_ms and {side: ms * 1000 for side, ms in handicap_ms.items()}
+        await self.client.set(game=game, handicap_us=handicap_us)
 
     async def run(self) -> None:
         async with contextlib.AsyncExitStack() as simulation:
@@ -58,15 +74,10 @@ class UnitLink:
                 from unit.mock import mock_daemon  # A table with a real unit never loads it.
 
                 client = await simulation.enter_async_context(mock_daemon())
-            self.client = client
-            while True:
-                try:
-                    await self._watch(client)
-                except UnitError as error:
-                    self._problem = str(error)
-                self._status = None
-                self._on_change()
-                await asyncio.sleep(_RETRY_SECONDS)
+            self.client, self.follower = client, UnitFollower(client, _RETRY_SECONDS)
+            self.follower.subscribe(self._relay)
+            self._on_change()
+            await self.follower.run()
 
     async def _find(self) -> Client | None:
         """Look until a unit turns up, or someone asks for a simulated one."""
@@ -84,17 +95,10 @@ class UnitLink:
                 await asyncio.wait_for(self._simulate.wait(), _RETRY_SECONDS)
         return None
 
-    async def _watch(self, client: Client) -> None:
-        async for event in client.watch():
-            match event:
-                case StatusChanged(status=status):
-                    self._status, self._problem = status, status.fault
-                    if status.state is State.COUNTDOWN:
-                        self._thrown = None
-                case Thrown(toward=side):
-                    self._thrown = side
-                case Finished(report=report):
-                    self._last = report
-                case _:
-                    continue
+    def _relay(self, event: UnitEvent | None) -> None:
+        status = self.follower.status if self.follower else None
+        if not isinstance(event, Sounded):
             self._on_change()
+        elif status and status.backend == "mock":
+            # A real unit has a buzzer of its own, which a phone could only echo late.
+            self._tell_all(Sound(event.hz))

@@ -1,5 +1,6 @@
 """Whatever a page sends is carried out, or refused in words with nothing changed."""
 
+import asyncio
 import json
 
 from hypothesis import given, settings
@@ -17,6 +18,8 @@ numbers = st.sampled_from([0, 1, 2, 0, 1, 2, 3, 99, 600, 2**53])
 PLAUSIBLE = {
     "allow": st.booleans(),
     "on": st.booleans(),
+    "out": st.booleans(),
+    "bot": st.booleans(),
     "launcher": st.booleans(),
     "mode": st.sampled_from(["real", "dealt"]),
     "name": st.text(max_size=3),
@@ -38,16 +41,20 @@ commands = st.one_of(
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(st.sampled_from(Mode), st.lists(commands, min_size=5, max_size=15))
 def test_a_refusal_is_a_game_error_and_changes_nothing(mode, commands):
+    asyncio.run(obey_or_refuse(mode, commands))
+
+
+async def obey_or_refuse(mode, commands):
     with Store(None) as store:
         room, page = Room(store, None, seed=1), Page()
         room.pages.append(page)
-        room.obey(page, do.Start(0, None, 0, mode, tuple(map(Player, "ABC"))))
+        await room.obey(page, do.Start(0, None, 0, mode, tuple(map(Player, "ABC"))))
         for command in commands:
             before = room.snapshot(page)
             text = json.dumps(
                 command | {"match": before.match.id, "revision": before.match.revision}
             )
             try:
-                room.obey(page, do.read(text, do.COMMAND))
+                await room.obey(page, do.read(text, do.COMMAND))
             except GameError:
                 assert room.snapshot(page) == before

@@ -94,7 +94,8 @@ async def test_all_that_one_phone_receives_in_a_round_holds_no_hidden_card(
             assert named == []
             continue
         match = message["match"]
-        hand, top = may_see[match["revision"]]
+        # Taking the seats is logged, and deals no card.
+        hand, top = may_see[max(match["revision"], min(may_see))]
         del match["rules"]["symbols"]  # Which cards the deck has is no secret.
         if match["round"]["phase"] == "over":
             del match["round"]["hands_left"]
@@ -117,7 +118,7 @@ async def test_a_move_with_another_seat_s_token_is_refused(table):
     for page in (ben, with_host_token, with_tokens_swapped, await table.join()):
         assert await page.tries("move", move="0 draw") == "This phone does not have that seat."
     assert with_host_token.hand == with_tokens_swapped.hand == []
-    assert ben.match["revision"] == 0
+    assert ben.match["revision"] == len(NAMES)  # One entry for each seat taken.
     await ann.does("move", move="0 draw")
 
 
@@ -257,3 +258,88 @@ async def test_a_phone_that_takes_over_gets_the_seat_that_it_asked_for(table):
     assert spare.you["host_away"]
     await spare.does("takehost")
     assert (spare.you["seat"], spare.snapshot["asks"]) == (0, [])
+
+
+def seat_lines(page):
+    return [(line["seat"], line["text"]) for line in page.match["log"] if line["kind"] == "seat"]
+
+
+async def test_a_look_at_an_unclaimed_hand_leaves_a_trace(table):
+    ann, nosy = await table.join(), await table.join()
+    await ann.starts("dealt", *NAMES)
+    await nosy.refresh()
+    await nosy.does("claim", seat=2)
+    await nosy.does("leave")
+    await ann.refresh()
+
+    (_, taken), (_, left) = lines = seat_lines(ann)
+    assert [seat for seat, _ in lines] == [2, 2]
+    assert "Cleo" in taken
+    assert "Cleo" in left
+    assert taken != left
+
+
+async def test_a_hand_over_and_a_new_host_are_logged_and_the_host_is_marked(table):
+    ann, ben, cleo = await seat_three(table)
+    await take_over(table, ann, 1)
+    await ann.socket.close()
+    await cleo.until(lambda: cleo.snapshot["presence"][0] == "away")
+    assert (ben.you["host_seat"], cleo.you["host_seat"]) == (0, 0)
+
+    table.now += HOST_AWAY_SECONDS
+    await cleo.does("takehost")
+    await ben.refresh()
+
+    assert ben.you["host_seat"] == 2
+    assert [seat for seat, _ in seat_lines(ben)] == [0, 1, 2, 1, 2]
+
+
+async def test_a_rematch_keeps_the_seat_in_both_tabs_of_a_phone(table):
+    ann, ben, _ = await seat_three(table)
+    other_tab = await table.join(**ben.tokens)
+    await ann.starts("dealt", "Ben", "Ann")
+    await asyncio.gather(ben.refresh(), other_tab.refresh())
+
+    assert (ben.you["seat"], other_tab.you["seat"]) == (0, 0)
+    assert ben.tokens == other_tab.tokens
+
+
+async def test_two_phones_that_ask_for_one_seat_have_different_numbers(table):
+    ann, *_ = await seat_three(table)
+    askers = [await table.join(), await table.join()]
+    for page in askers:
+        await page.does("claim", seat=1)
+    await ann.refresh()
+
+    numbers = [page.you["page"] for page in askers]
+    assert [ask["page"] for ask in ann.snapshot["asks"]] == numbers
+    assert len(set(numbers)) == 2
+
+
+async def test_only_the_host_or_its_own_phone_sits_a_seat_out(table):
+    ann, ben, cleo = await seat_three(table)
+    assert "Only the host" in await ben.tries("sitout", seat=2, out=True)
+    await cleo.does("sitout", seat=2, out=True)
+    assert cleo.match["out"] == [2]
+    await ann.does("sitout", seat=2, out=False)
+    assert ann.match["out"] == []
+
+
+async def test_a_late_comer_can_claim_the_new_seat(table):
+    ann, ben, _ = await seat_three(table)
+    assert "Only the host" in await ben.tries("addplayer", name="Dev")
+    await ann.does("addplayer", name="Dev")
+    dev = await table.join()
+    await dev.does("claim", seat=3)
+    assert dev.you["seat"] == 3
+
+
+async def test_commands_sent_without_waiting_are_carried_out_in_order(table):
+    """An UNO call that follows its card at once depends on it."""
+    ann, *_ = await seat_three(table)
+    seen = {"match": ann.match["id"], "revision": ann.match["revision"]}
+    for number, name in enumerate("VWXYZ"):
+        edit = {"do": "editplayer", "seat": 0, "name": name, "handicap_ms": 0}
+        await ann.send({"id": number, **seen, **edit})
+    assert [(await ann.hear("answer"))["id"] for _ in range(5)] == [0, 1, 2, 3, 4]
+    assert ann.match["players"][0]["name"] == "Z"

@@ -1,0 +1,49 @@
+"""What a page is told of the unit, and what it may set there."""
+
+import json
+
+from tests.web.served import served
+from unit import DuelRequest, Side
+
+
+async def page_with_unit(table):
+    page = await table.join()
+    await page.until(lambda: page.snapshot["unit"]["status"])
+    return page
+
+
+async def test_the_page_sets_the_game_and_any_head_start_up_to_the_limit(tmp_path, unit):
+    async with served(tmp_path, unit.socket_path) as table:
+        page = await page_with_unit(table)
+        await page.does("setunit", game="solo", handicap_ms={"left": 1000, "right": 0})
+        assert await page.tries("setunit", handicap_ms={"left": 1001})
+        assert await page.tries("setunit", game="chess")
+
+    status = await unit.status()
+    assert (status.game, status.handicap_us.get(Side.LEFT)) == ("solo", 1_000_000)
+
+
+async def test_a_duel_s_sounds_story_and_trace_reach_the_page(tmp_path, unit):
+    async with served(tmp_path, unit.socket_path) as table:
+        page = await page_with_unit(table)
+        ghosts = {Side.LEFT: 50_000, Side.RIGHT: 50_400}
+        await unit.duel(DuelRequest(id="close", start=True, ghost_us=ghosts))
+        await page.until(lambda: page.snapshot["unit"]["last"])
+        key = {"Authorization": f"Bearer {table.key}"}
+        _, answer = await table.get("/trace.json?id=close", **key)
+        _, unknown = await table.get("/trace.json?id=other", **key)
+        refused, _ = await table.get("/trace.json?id=close")
+
+    assert any(each.get("hz") for each in map(json.loads, page.heard) if each["is"] == "sound")
+    times = page.snapshot["unit"]["last_story"]["times"]
+    assert [times[side]["values"]["time"] for side in Side] == ["50.000", "50.400"]
+    trace = json.loads(answer.partition("\r\n\r\n")[2])
+    assert {side: us - trace["go_us"] for side, us in trace["press_us"].items()} == ghosts
+    assert unknown.endswith("null")
+    assert refused == 401
+
+
+async def test_the_workshop_is_on_the_next_port(table):
+    status, answer = await table.get("/workshop")
+    assert status == 307
+    assert f"location: http://127.0.0.1:{table.port + 1}/\r\n" in answer
