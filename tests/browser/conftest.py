@@ -1,3 +1,4 @@
+import contextlib
 import os
 import shutil
 import tempfile
@@ -8,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.house import House
 from tests.browser.phone import PHONE, Phone
+from tests.browser.slow_link import SlowLink
 
 expect.set_options(timeout=30_000)
 
@@ -37,15 +39,27 @@ def scan(browser, house):
     """Opens the table on a new device, which shares nothing with any other."""
     phones = []
 
-    def scan(key=house.key, viewport=PHONE):
+    def scan(key=house.key, viewport=PHONE, *, through=house, locale="en-GB"):
         context = browser.new_context(
-            viewport=viewport, is_mobile=True, has_touch=True, reduced_motion="reduce"
+            viewport=viewport,
+            is_mobile=True,
+            has_touch=True,
+            reduced_motion="reduce",
+            locale=locale,
         )
         context.set_default_timeout(30_000)
-        phones.append(Phone(context, f"{house.address}#{key}"))
+        phones.append(Phone(context, f"{through.address}#{key}"))
         return phones[-1]
 
     yield scan
     for phone in phones:
         phone.page.context.close()
-    assert [error for phone in phones for error in phone.errors] == []
+    errors = [error for phone in phones for error in phone.errors]
+    assert not errors, "\n".join(errors)
+
+
+@pytest.fixture
+def slow_link(house):
+    """Call it once the table runs."""
+    with contextlib.ExitStack() as links:
+        yield lambda: links.enter_context(contextlib.closing(SlowLink(house.port)))

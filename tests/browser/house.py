@@ -1,6 +1,7 @@
 """The two programs as processes, and hands for the unit's buttons."""
 
 import asyncio
+import contextlib
 import os
 import re
 import subprocess
@@ -35,16 +36,20 @@ class House:
         self.client = Client(self.socket)
         self.port = 0
         self._running = {}
+        self._on_pins = False
 
     @property
     def address(self):
         return f"http://127.0.0.1:{self.port}/"
 
-    def start_unit(self, backend="mock"):
+    def start_unit(self, backend="mock", settings=""):
         config = self.folder / "unit.toml"
-        config.write_text(CONFIG)
+        config.write_text(CONFIG + settings)
+        self._on_pins = backend == "gpiozero"
+        wired = [sys.executable, "-m", "tests.browser.wired_unit"]
+        command = wired if self._on_pins else [BIN / "showdown-unit"]
         places = ["--config", config, "--socket", self.socket, "--state-dir", self.folder / "unit"]
-        self._start("unit", [BIN / "showdown-unit", "run", "--backend", backend, *places], "Ready")
+        self._start("unit", [*command, "run", "--backend", backend, *places], "Ready")
 
     def start_table(self, *, seed=None, unit=True):
         seeded = [sys.executable, "-m", "tests.browser.seeded_server", str(seed)]
@@ -68,6 +73,18 @@ class House:
         for name in list(self._running):
             self.kill(name)
 
+    @contextlib.contextmanager
+    def meanwhile(self, coroutine):
+        """Runs beside the block, which gets its future and ends only when that is done."""
+        with ThreadPoolExecutor(1) as pool:
+            yield pool.submit(asyncio.run, asyncio.wait_for(coroutine, 60))
+
+    async def press(self, button):
+        if self._on_pins:
+            print(button, file=self._running["unit"].stdin, flush=True)
+        else:
+            await self.client.press(button)
+
     def duel(self, *, begin=State.ARMED, early=None, on_countdown=lambda: None, **after_go_s):
         """Press the timer button, then the paddles: duel(left=0.2, right=0.3), or early="left"."""
 
@@ -77,20 +94,20 @@ class House:
                 if isinstance(event, Finished) and begun:
                     return event.report
                 state = event.status.state if isinstance(event, StatusChanged) else None
-                if state is begin and not begun:
+                if state == begin and not begun:
                     begun = True
-                    await self.client.press("timer")
+                    await self.press("timer")
                 elif state is State.COUNTDOWN and begun and not counting:
                     counting = True
                     on_countdown()
                     if early:
-                        await self.client.press(early)
+                        await self.press(early)
                 elif state is State.GO and begun:
                     waited = 0
                     for side, seconds in sorted(after_go_s.items(), key=lambda each: each[1]):
                         await asyncio.sleep(seconds - waited)  # A person's reaction time.
                         waited = seconds
-                        await self.client.press(side)
+                        await self.press(side)
                     after_go_s.clear()
             raise AssertionError("The unit went away.")
 
@@ -107,6 +124,7 @@ class House:
             cwd=ROOT,
             env=environment,
             text=True,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         )

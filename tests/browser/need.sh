@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs Debian's package of a command's name, unless the command is on the PATH.
+# need.sh COMMAND [PACKAGE]: installs Debian's package, unless the command is on the PATH.
 set -eu
 
 command -v "$1" >/dev/null && exit 0
@@ -11,4 +11,4 @@ as_root=
 [ "$(id -u)" = 0 ] || as_root=sudo
 $as_root apt-get update -qq
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-    -o DPkg::Lock::Timeout=300 "$1" fonts-dejavu-core
+    -o DPkg::Lock::Timeout=300 "${2:-$1}" fonts-dejavu-core

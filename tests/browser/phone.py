@@ -1,34 +1,38 @@
 """One device with the page open, used as a person would: by what things are called."""
 
+import contextlib
 import json
 import os
+import time
 from pathlib import Path
 
 from playwright.sync_api import expect
 
+from engine.present import language_names
 from tests.browser.house import ROOT
 
 PHONE = {"width": 390, "height": 780}
-SMALL_PHONE = {"width": 320, "height": 568}
 TABLET = {"width": 1080, "height": 810}
+SIZES = ((320, 460), (568, 320), (390, 664), (750, 330), (810, 1080), (1080, 810))
+# English last, since the tests read it.
+LANGUAGES = tuple(reversed(language_names()))
+# The sizes to keep pictures of, such as PICTURES="320x460 ms-568x320". A fault always gets one.
+PICTURES = tuple(os.environ.get("PICTURES", "").split())
 SCREENS = ROOT / ".build" / "screens"
+HERE = Path(__file__).parent
+DOUBLE_TAP_MS = 150
 
 _AXE = """async () => (await axe.run()).violations
     .filter((found) => ["serious", "critical"].includes(found.impact))
     .map((found) => `${found.id}: ${found.nodes.map((node) => node.html).join(" ")}`)"""
-_TOO_SMALL = """() => [...document.querySelectorAll("button, summary, label, input:not(label *)")]
-    .filter((each) => each.checkVisibility() && Math.min(each.offsetWidth, each.offsetHeight) < 44)
-    .map((each) => each.outerHTML.slice(0, 120))"""
-
-# The finger keeps virtual time, so a double tap is one however busy the machine is, and other
-# taps need not wait to be told from one.
-_FINGER = """window.finger = { now: 0, gapMs: 1000 };
-addEventListener("pointerdown", () => (finger.now += finger.gapMs), true);
-addEventListener("click", (event) => {
-    Object.defineProperty(event, "timeStamp", { value: finger.now });
-}, true);
-"""
-DOUBLE_TAP_MS = 150
+_INSPECT = """async ([code, inView]) => {
+    const [{ language, loadLanguage }, { app }] = await Promise.all(
+        [import("/lib/say.js"), import("/lib/state.js")],
+    );
+    if (language.code !== code) await loadLanguage(code);
+    app.draw();
+    return language.code === code ? faultsOfScreen(inView) : ["the language did not load"];
+}"""
 
 
 class Phone:
@@ -39,8 +43,44 @@ class Phone:
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("console", self._note_blocked)
         self.page.on("websocket", lambda socket: socket.on("framereceived", self._note_frame))
-        self.page.add_init_script(_FINGER)
+        for script in ("finger.js", "inspect.js"):
+            self.page.add_init_script(path=HERE / script)
         self.page.goto(link)
+
+    @property
+    def snapshot(self):
+        return next((each for each in reversed(self.received) if each["is"] == "snapshot"), None)
+
+    @property
+    def match(self):
+        return self.snapshot and self.snapshot["match"]
+
+    @property
+    def answers(self):
+        return sum(each["is"] == "answer" for each in self.received)
+
+    def wait_for(self, condition):
+        deadline = time.monotonic() + 30
+        while not condition():
+            assert time.monotonic() < deadline, self.page.locator("#app").inner_text()
+            self.page.wait_for_timeout(20)
+
+    def until(self, condition):
+        """Wait for a snapshot whose match meets the condition."""
+        self.wait_for(lambda: self.match and condition(self.match))
+        return self.match
+
+    def catch_up(self):
+        """Send a command about no match. The table refuses it after all that was sent before."""
+        ask = """async () => {
+            const { line } = (await import("/lib/state.js")).app;
+            const answer = line.ask({ do: "takehost", match: 0, revision: 0 });
+            const id = line.asked;
+            await answer;
+            return id;
+        }"""
+        since, number = len(self.received), self.page.evaluate(ask)
+        self.wait_for(lambda: any(each.get("id") == number for each in self.received[since:]))
 
     def button(self, name, *, exact=False):
         return self.page.get_by_role("button", name=name, exact=exact)
@@ -49,22 +89,40 @@ class Phone:
         for name in names:
             self.button(name, exact=exact).first.click()
 
+    def spot(self, target):
+        """Where a finger would go, once the target is ready for it."""
+        target.click(trial=True)
+        box = target.bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    def touch(self, spot, *, after_ms=0):
+        """A tap on whatever lies there. The delay is for use within `time_stopped`."""
+        self.page.evaluate(f"finger.pass({after_ms})")
+        self.page.touchscreen.tap(*spot)
+
+    @contextlib.contextmanager
+    def time_stopped(self):
+        self.page.evaluate("finger.stop()")
+        yield
+        self.page.evaluate("finger.go()")
+
     def double_tap(self, name, *, exact=False):
         """The second tap lands on whatever the first one put there."""
-        button = self.button(name, exact=exact).first
-        button.scroll_into_view_if_needed()
-        box = button.bounding_box()
-        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-        self.page.touchscreen.tap(x, y)
-        self.page.evaluate(f"finger.gapMs = {DOUBLE_TAP_MS}")
-        self.page.touchscreen.tap(x + 3, y + 3)
-        self.page.evaluate("finger.gapMs = 1000")
+        x, y = self.spot(self.button(name, exact=exact).first)
+        with self.time_stopped():
+            self.touch((x, y))
+            self.touch((x + 3, y + 3), after_ms=DOUBLE_TAP_MS)
 
     def fill(self, label, text):
         self.page.get_by_label(label).fill(str(text))
 
     def sees(self, text):
         expect(self.page.locator("#app").get_by_text(text).first).to_be_visible()
+
+    def was_told(self, text):
+        """A toast goes by itself, perhaps before a busy machine has looked."""
+        told = "(text) => finger.toasts.some((each) => each.includes(text))"
+        self.wait_for(lambda: self.page.evaluate(told, text))
 
     def is_at(self, title):
         expect(self.page.locator("h1")).to_have_text(title)
@@ -78,19 +136,26 @@ class Phone:
                 self.tap("Add player")
             self.page.get_by_label(f"Name of player {seat + 1}", exact=True).fill(name)
 
-    def look(self, name):
-        """Check this screen at three sizes, and keep pictures of it."""
+    def look(self, name, in_view=""):
+        """Check this screen at every size in both languages.
+
+        `in_view` selects what must show without scrolling, besides a duel and a question.
+        """
+        own_size = self.page.viewport_size
+        faults = {}
+        for width, height in SIZES:
+            self.page.set_viewport_size({"width": width, "height": height})
+            for language in LANGUAGES:
+                where = f"{name}-{language}-{width}x{height}"
+                faults[where] = self.page.evaluate(_INSPECT, [language, in_view])
+                if faults[where] or where.endswith(PICTURES):
+                    self.page.screenshot(path=SCREENS / f"{where}.png")
+        self.page.set_viewport_size(own_size)
         if not self.page.evaluate("Boolean(window.axe)"):
             self.page.evaluate(Path(ROOT, os.environ["AXE"]).read_text())
-        own_size = self.page.viewport_size
-        for kind, size in (("small", SMALL_PHONE), ("tablet", TABLET), ("phone", PHONE)):
-            self.page.set_viewport_size(size)
-            self.page.screenshot(path=SCREENS / f"{name}-{kind}.png")
-            width = self.page.evaluate("document.documentElement.scrollWidth")
-            assert width <= size["width"], f"{name} scrolls sideways on a {kind}"
-            assert self.page.evaluate(_TOO_SMALL) == [], f"{name} on a {kind}"
-        assert self.page.evaluate(_AXE) == [], name
-        self.page.set_viewport_size(own_size)
+        faults[f"{name}-axe"] = self.page.evaluate(_AXE)
+        # Gathered, so that one run shows the faults of every screen.
+        self.errors += [f"{where}: {fault}" for where in faults for fault in faults[where]]
 
     def _note_frame(self, text):
         self.received.append(json.loads(text))

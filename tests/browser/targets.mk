@@ -1,14 +1,23 @@
 AXE_VERSION := 4.14.1
 AXE := .build/axe-$(AXE_VERSION)/axe.min.js
+GECKODRIVER := .build/geckodriver
 
 .PHONY: test-browser install-browser
 
-# The table page in Chromium, against the real daemon. Screenshots land in .build/screens.
+# The table page in Chromium, WebKit and Firefox, against the real daemon.
+# Pictures of faults land in .build/screens.
 test-browser: install-browser
-	AXE=$(AXE) $(BIN)/pytest -q tests/browser $(ARGS)
+	AXE=$(AXE) PATH="$$PATH:$(abspath $(GECKODRIVER))/bin" \
+		$(BIN)/pytest -q --timeout 600 tests/browser $(ARGS)
 
 install-browser: $(VENV)/.browser $(AXE)
 	@sh tests/browser/need.sh chromium
+	@sh tests/browser/need.sh firefox-esr
+	@sh tests/browser/need.sh WebKitWebDriver webkit2gtk-driver
+	@sh tests/browser/need.sh Xvfb xvfb
+	@# Debian 12 has no geckodriver.
+	@command -v geckodriver >/dev/null || test -x $(GECKODRIVER)/bin/geckodriver || \
+		micromamba create --quiet --yes --prefix $(abspath $(GECKODRIVER)) -c conda-forge geckodriver
 
 $(VENV)/.browser: $(VENV)/.dev
 	@$(INSTALL) -e '.[dev,browser]'

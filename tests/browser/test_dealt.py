@@ -1,57 +1,20 @@
+"""Phones as hands: whole rounds, big tables, and seats that change phones."""
+
 import re
-import time
 
 import pytest
 from playwright.sync_api import expect
 
-from engine.rules import Draw, Pass, Play, Rules
+from engine.rules import Draw, Pass, Play, Rules, parse_card
 from engine.table import Mode, Player, Setup, Store, Table
-from tests.browser.phone import SCREENS, TABLET
-from tests.browser.test_real_cards import TEN
+from tests.browser.phone import TABLET, Phone
+from tests.browser.plays import LONG_NAMES, take_turn
 
 NAMES = ("Ann", "Ben", "Cleo")
+MUM, DAD, MIA = LONG_NAMES[:3]
 # Playing the first card that fits, this deal is over in 26 turns, with two showdowns.
 SHORT_ROUND = 121
-
-
-def view_of(phone):
-    return next(each for each in reversed(phone.received) if each["is"] == "snapshot")["match"]
-
-
-def sizes_shown(phone):
-    return [
-        int(re.match(r"\d+", text)[0]) for text in phone.page.locator(".size").all_inner_texts()
-    ]
-
-
-def until(phone, condition):
-    """Wait for the snapshot that meets the condition."""
-    deadline = time.monotonic() + 30
-    while not condition(view_of(phone)):
-        assert time.monotonic() < deadline, view_of(phone)
-        phone.page.wait_for_timeout(20)
-    return view_of(phone)
-
-
-def take_turn(phone, *, call_uno):
-    game = view_of(phone)["round"]
-    expect(phone.page.locator(".held")).to_have_count(len(game["hand"]))
-    if not game["playable"]:
-        phone.tap(f"Draw {game['penalty'] or 1}", exact=True)
-        return
-    if call_uno and len(game["hand"]) == 2:
-        phone.double_tap("UNO!")
-    phone.tap(", playable")
-    card = game["playable"][0]
-    if card["color"] is None:
-        expect(phone.button("UNO!")).to_be_in_viewport()
-        expect(phone.button("Catch")).to_be_in_viewport()
-        phone.tap(
-            next((each["color"] for each in game["hand"] if each["color"]), "red"), exact=True
-        )
-    if card["text"] == "WS":
-        phone.tap(NAMES[(game["seat"] + 1) % 3])
-        phone.tap("2 cards", exact=True)
+TURN = ".strip li, .pile, .discard, .prompt, .held"
 
 
 def test_three_phones_play_a_round(house, scan):
@@ -70,8 +33,9 @@ def test_three_phones_play_a_round(house, scan):
     for phone, name in zip(phones, NAMES, strict=True):
         phone.tap(name)
         expect(phone.page.locator(".held")).to_have_count(7)
-    assert view_of(host)["rules"]["stacking"]
-    host.look("hand")
+    assert host.match["rules"]["stacking"]
+    host.look("hand", TURN)
+    expect(phones[1].page.locator(".strip li").first.get_by_label("host")).to_be_visible()
     shared = scan(viewport=TABLET)
     shared.tap("Be the shared screen")
 
@@ -81,11 +45,14 @@ def test_three_phones_play_a_round(house, scan):
             phones[seat].sees(f"Take the {side} paddle")
             expect(phones[seat].button("UNO!")).to_be_in_viewport()
         shared.sees(f"Showdown for {stake} card")
-        expected = sizes_shown(shared)
+        expected = list(view["round"]["sizes"])
         expected[seats["right"]] += stake
         if early:
-            report = house.duel(early="right")
-            shared.sees(f"False start by {NAMES[seats['right']]}!")
+            with shared.time_stopped():
+                report = house.duel(early="right")
+                shared.sees(f"False start by {NAMES[seats['right']]}!")
+                shared.is_at(re.compile(f"{NAMES[seats['right']]} takes {stake} card"))
+                shared.look("result")
         else:
             phones[seats["left"]].look("showdown")
             shared.look("shared-showdown")
@@ -102,7 +69,8 @@ def test_three_phones_play_a_round(house, scan):
         new.tap("Ben")
         new.is_at("Asking the host…")
         new.look("asking")
-        host.sees("Another phone asks for")
+        host.look("hand-asked", "button.alert")
+        host.tap("A phone asks for a seat")
         host.look("request")
         host.tap("Hand it over")
         expect(new.page.locator(".held")).to_have_count(len(hand))
@@ -113,29 +81,34 @@ def test_three_phones_play_a_round(house, scan):
 
     def all_catch_up(revision):
         for phone in (*phones, shared):
-            until(phone, lambda view: view["revision"] >= revision)
+            phone.until(lambda view: view["revision"] >= revision)
 
     showdowns, caught, replaced = 0, False, None
-    while (view := view_of(host))["round"]["phase"] != "over":
+    hand_tops = set()
+    while (view := host.match)["round"]["phase"] != "over":
         game = view["round"]
         all_catch_up(view["revision"])
         if view["showdown"]:
             fight(view, early=showdowns == 1)
             showdowns += 1
-            until(host, lambda view: view["showdown"] is None)
+            host.until(lambda view: view["showdown"] is None)
             replaced = replaced or reload_and_hand_over()
         elif game["exposed"] is not None:
             assert not caught, "A call made with the card must cover it."
             catcher = phones[(game["exposed"] + 1) % 3]
-            catcher.look("catch")
+            catcher.look("catch", TURN)
             catcher.tap(f"Catch {NAMES[game['exposed']]}!")
             expect(phones[game["exposed"]].page.locator(".held")).to_have_count(3)
             caught = True
         else:
             take_turn(phones[game["turn"]], call_uno=caught)
-        until(host, lambda now, before=view["revision"]: now["revision"] > before)
+            hand_tops.update(
+                host.page.locator(".hand").evaluate_all("all => all.map(e => e.offsetTop)")
+            )
+        host.until(lambda now, before=view["revision"]: now["revision"] > before)
 
     assert (showdowns, caught) == (2, True)
+    assert len(hand_tops) == 1, "Nothing that happens may move the hand."
     old, since = replaced
     later = [each["match"]["round"] for each in old.received[since:] if each["is"] == "snapshot"]
     assert later
@@ -144,14 +117,19 @@ def test_three_phones_play_a_round(house, scan):
     winner = view["round"]["winner"]
     shared.sees(f"{NAMES[winner]} wins the round!")
     host.has_scores(*(view["round"]["points"] * (seat == winner) for seat in range(3)))
-    host.look("round-over")
+    left = [hand for hand in view["round"]["hands_left"] if hand]
+    expect(host.page.locator(".left-over li")).to_have_count(sum(map(len, left)))
+    sums = [sum(parse_card(card["text"]).points for card in hand) for hand in left]
+    host.sees(f"{NAMES[winner]} scores {sums[0]} + {sums[1]} = {view['round']['points']}")
+    host.look("round-over", ".went-out .button, .went-out .card")
+    shared.look("shared-round-over")
     phones[2].tap("Deal the next round")
     host.is_at("Round 2")
 
 
 def deal_big_hand(house):
     """Ten players. Seat 0 only ever draws, until it has 25 cards and a Wild Showdown to play."""
-    setup = Setup(mode=Mode.DEALT, players=tuple(map(Player, TEN)), rules=Rules())
+    setup = Setup(mode=Mode.DEALT, players=tuple(map(Player, LONG_NAMES)), rules=Rules())
     with Store(None) as trial:
         for seed in range(1000):
             if moves := hoard(Table.start(trial, setup, seed)):
@@ -184,12 +162,12 @@ def test_ten_players_a_25_card_hand_and_a_seat_handed_to_a_bot(house, scan):
     phone.tap("take over")
     expect(phone.page.get_by_role("img", name="QR code")).to_be_visible()
     phone.look("join-10")
-    phone.tap("Mum")
-    other.tap("Mia")
+    phone.tap(MUM)
+    other.tap(MIA)
     other.is_at("Round 1")
-    other.tap("Menu", "I am not Mia")
+    other.tap("Menu", f"I am not {MIA}")
     other.is_at("Who are you?")
-    other.tap("Dad")
+    other.tap(DAD)
     expect(phone.page.locator(".held")).to_have_count(25)
     phone.look("hand-25")
     shared = scan(viewport=TABLET)
@@ -201,26 +179,35 @@ def test_ten_players_a_25_card_hand_and_a_seat_handed_to_a_bot(house, scan):
     phone.double_tap("green", exact=True)
     phone.sees("Against whom?")
     phone.look("choose-opponent")
-    phone.tap("Dad")
+    phone.tap(DAD)
     phone.look("choose-stake")
     phone.tap("3 cards", exact=True)
-    other.sees("Showdown for 3 cards! Take the right paddle.")
+    other.is_at("Showdown for 3 cards!")
+    other.sees("Take the right paddle.")
+    phone.look("showdown-10")
+    phone.tap("Enter the result by hand")
+    phone.look("settle")
+    phone.tap("Back")
 
     phone.tap("Menu", "Players")
     expect(phone.button("Catch")).to_be_in_viewport()
     phone.look("seats-10")
-    phone.tap("To a bot: Dad", "Yes, let a bot play")
+    phone.tap(f"To a bot: {DAD}")
+    phone.look("confirm-bot")
+    phone.tap("Yes, let a bot play")
     other.is_at("Who are you?")
+    phone.until(lambda view: view["players"][1]["bot"])
+    expect(phone.button("left paddle")).to_be_visible()
     expect(phone.button("right paddle")).to_have_count(0)
-    until(phone, lambda view: view["players"][1]["bot"])
     report = house.duel(early="left")
     assert report.loser == "left"
     expect(phone.page.locator(".held")).to_have_count(27)
 
     for mode in ("Deal on our phones", "We have real cards"):
         phone.tap("Menu", mode)
-        expect(phone.page.get_by_label("Name of player 2", exact=True)).to_have_value("Dad")
+        expect(phone.page.get_by_label("Name of player 2", exact=True)).to_have_value(DAD)
         expect(phone.page.get_by_label("Child (player 2)")).to_be_visible()
+        phone.look(f"setup-long-{mode.split()[-1]}")
         phone.tap("Back")
 
 
@@ -237,12 +224,19 @@ def test_one_person_and_a_bot(house, scan):
     phone.sees("'Gskip' has no showdown symbol")
     expect(phone.page.locator(".toast")).to_be_in_viewport(ratio=1)
     phone.fill("symbol cards", "r5*2; 0*3")
+    phone.fill("Play to", 200)
+    phone.sees("House rules: Play to 200 points, Symbol cards: r5*2; 0*3")
     phone.tap("Start the match", "Ann")
     phone.is_at("Round 1")
-    assert sorted(view_of(phone)["rules"]["symbols"]) == ["B0*3", "G0*3", "R0*3", "R5*2", "Y0*3"]
-    phone.look("hand-2")
+    phone.tap("Rules")
+    phone.sees("Play to 200 points")
+    phone.sees("Symbol cards:")
+    phone.tap("Back")
+    seated_at = phone.match["revision"]
+    assert sorted(phone.match["rules"]["symbols"]) == ["B0*3", "G0*3", "R0*3", "R5*2", "Y0*3"]
+    phone.look("hand-2", TURN)
     phone.tap("Draw 1")
-    if until(phone, lambda view: view["revision"] > 0)["round"]["can_pass"]:
+    if phone.until(lambda view: view["revision"] > seated_at)["round"]["can_pass"]:
         phone.tap("Keep it")
     phone.sees(re.compile("Bolt (plays|draws)"))
 
@@ -256,31 +250,85 @@ def test_a_flat_host_phone_is_replaced(house, scan):
     ben.tap("Ben")
     host.is_at("Round 1")
     spare.tap("Ann")
+    host.tap("A phone asks for a seat")
     host.tap("No", exact=True)
     spare.sees("The host said no")
 
-    host.page.close()
+    hand_before = ben.page.locator(".hand").bounding_box()
+    host.page.goto("about:blank")
     spare.tap("Ann")
-    spare.sees("Ask a player to tap “Take over”")
+    spare.sees("Ask a player to take over as host")
     spare.look("asking-host-away")
-    ben.sees("The host's phone is away")
-    ben.look("host-away")
-    ben.tap("Take over", "Hand it over", exact=True)
+    ben.sees("The host is away")
+    assert ben.page.locator(".hand").bounding_box() == hand_before
+    ben.look("host-away", TURN)
+    ben.tap("take over", "A phone asks for a seat", "Hand it over")
     expect(spare.page.locator(".held")).to_have_count(7)
 
+    host.page.goto(house.address)
+    host.was_told("Another phone is the host now.")
+    ben.tap("Menu", "End the match", "Yes, end it")
+    spare.was_told("The match was ended.")
 
-_OUT_OF_SIGHT = """() => {
-    const floor = document.querySelector(".calls").getBoundingClientRect().top;
-    return [...document.querySelectorAll(".strip li, .pile, .discard, .prompt, .held")]
-        .filter((each) => each.getBoundingClientRect().bottom > floor || each.offsetWidth < 44)
-        .map((each) => each.className);
-}"""
-PHONE_SIZES = ((360, 600), (390, 664), (360, 745), (412, 780), (320, 460), (750, 330), (568, 320))
+
+def test_requests_for_a_seat_outlast_a_reload_and_can_be_told_apart(house, scan):
+    house.start_table(seed=SHORT_ROUND, unit=False)
+    host, one, other = scan(), scan(), scan()
+    host.tap("Deal on our phones")
+    host.enter_names("Ann", "Ben")
+    host.tap("Add bot", "Start the match", "Ann")
+    for phone in (one, other):
+        phone.tap("Bolt")
+        phone.is_at("Asking the host…")
+    other.page.reload()
+    number = other.page.locator(".own-number").inner_text()
+
+    host.tap("2 phones ask for seats")
+    host.page.locator(".request", has_text=f"{number} asks").get_by_text("Hand it over").click()
+
+    expect(other.page.locator(".held")).to_have_count(7)
+    one.is_at("Asking the host…")
+
+
+def test_a_second_tab_follows_the_first_into_its_seat_and_a_rematch(house, scan):
+    house.start_table(seed=SHORT_ROUND, unit=False)
+    host, ben = scan(), scan()
+    host.tap("Deal on our phones")
+    host.enter_names("Ann", "Ben")
+    host.tap("Start the match", "Ann")
+    tab = Phone(ben.page.context, house.address)
+    tab.is_at("Who are you?")
+    ben.tap("Ben")
+    tab.is_at("Round 1")
+
+    host.tap("Menu", "Deal on our phones", "Move player 2 up", "Start the match")
+    for each in (ben, tab):
+        each.until(lambda match: match["round"]["seat"] == 0)
+    ben.page.reload()
+    ben.sees("Round 1")
+
+
+def test_someone_sits_out_and_someone_comes_late(house, scan):
+    house.start_table(seed=SHORT_ROUND, unit=False)
+    host, late = scan(), scan()
+    host.tap("Deal on our phones")
+    host.enter_names(*NAMES)
+    host.tap("Start the match", "Ann")
+    host.tap("Menu", "Players", "Add player")
+    host.fill("Name", "Dev")
+    host.tap("Save")
+    late.tap("Dev")
+    late.sees("You are dealt in next round.")
+    host.tap("Menu")
+    host.look("menu-dealt")
+    host.tap("Sit out", "Yes, sit out")
+    host.sees("You are sitting out.")
+    host.look("sitting-out")
 
 
 @pytest.mark.parametrize(("players", "cards"), [(4, 7), (10, 7), (8, 12)])
 def test_a_turn_needs_no_scrolling(house, scan, players, cards):
-    setup = Setup(mode=Mode.DEALT, players=tuple(map(Player, TEN[:players])))
+    setup = Setup(mode=Mode.DEALT, players=tuple(map(Player, LONG_NAMES[:players])))
     with Store(house.state_dir) as store:
         table = Table.start(store, setup, SHORT_ROUND)
         while not ((game := table.view(0).round).can_draw and len(game.hand) == cards):
@@ -288,12 +336,6 @@ def test_a_turn_needs_no_scrolling(house, scan, players, cards):
             table.move(table.revision, Pass(game.turn) if drawn else Draw(game.turn))
     house.start_table(unit=False)
     phone = scan()
-    phone.tap("take over", "Mum")
+    phone.tap("take over", MUM)
     expect(phone.page.locator(".held")).to_have_count(cards)
-
-    hidden = {}
-    for width, height in PHONE_SIZES:
-        phone.page.set_viewport_size({"width": width, "height": height})
-        phone.page.screenshot(path=SCREENS / f"fit-{players}-{cards}-{width}x{height}.png")
-        hidden[width, height] = phone.page.evaluate(_OUT_OF_SIGHT)
-    assert {size: parts for size, parts in hidden.items() if parts} == {}
+    phone.look(f"turn-{players}-{cards}", TURN)

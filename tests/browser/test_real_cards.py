@@ -24,7 +24,9 @@ def score_total(phone, winner, points):
 
 def shows_times(phone, report):
     left, right = ((report.reaction_us[side] + 500) // 1000 for side in ("left", "right"))
-    expect(phone.page.locator(".lane b")).to_have_text([f"{left} ms", f"{right} ms"])
+    expect(phone.page.locator(".screen:not(.duel) .lane b")).to_have_text(
+        [f"{left} ms", f"{right} ms"]
+    )
     head_start = report.handicap_us.get("right", 0) // 1000
     phone.sees(f"Margin: {abs(right - head_start - left)} ms")
 

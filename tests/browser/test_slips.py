@@ -88,11 +88,11 @@ def test_a_refusal_covers_no_name(phone):
     expect(first).to_be_focused()
 
     first.fill("mia")
-    phone.tap("Start the match")
-    phone.sees("Two players are called")
-    last = phone.page.get_by_label("Name of player 2").bounding_box()
-    assert phone.page.locator(".toast").bounding_box()["y"] > last["y"] + last["height"]
-    phone.look("setup-refused")
+    start = phone.spot(phone.button("Start the match"))
+    with phone.time_stopped():
+        phone.touch(start)
+        phone.sees("Two players are called")
+        phone.look("setup-refused", ".toast")
 
 
 def test_the_oldest_of_many_duels_can_be_undone(house, scan):

@@ -1,29 +1,34 @@
 // Chooses the screen, draws it in its frame, and connects the page to the table.
 
 import { logo } from "./art/icons.js";
-import { app, close, linger, open, toast } from "./lib/app.js";
+import { app, leave, open, toast } from "./lib/app.js";
 import { h, patch } from "./lib/dom.js";
 import { recall } from "./lib/keep.js";
 import { Line } from "./lib/line.js";
+import { followNews } from "./lib/news.js";
+import { t } from "./lib/say.js";
+import { sound, wakeSpeaker } from "./lib/sound.js";
+import { steadily, watchFingers } from "./lib/steady.js";
 import { dropEchoes } from "./lib/taps.js";
-import { pressByKey } from "./parts/arena.js";
+import { alert, warningNotices, warningsScreen } from "./parts/alerts.js";
+import { pressByKey, simulated } from "./parts/arena.js";
+import { calls, followUno } from "./parts/calls.js";
 import { iconButton } from "./parts/controls.js";
+import { followLanguage } from "./parts/language.js";
 import { homeScreen, inviteScreen, keyScreen, useKey, waitingScreen } from "./screens/door.js";
+import { matchDuelScreen, settleScreen } from "./screens/duel.js";
 import { countScreen, pairScreen, scoreScreen } from "./screens/entry.js";
-import { calls, handScreen } from "./screens/hand.js";
-import { confirmScreen, menuScreen } from "./screens/menu.js";
+import { gamesScreen, unitScreen } from "./screens/games.js";
+import { handScreen } from "./screens/hand.js";
+import { confirmScreen, discardScreen, menuScreen } from "./screens/menu.js";
+import { newPlayerScreen, playerScreen, playersScreen } from "./screens/players.js";
 import { recordsScreen } from "./screens/records.js";
 import { rulesScreen } from "./screens/rules.js";
 import { duelScreen, scorekeeperScreen, sheetScreen } from "./screens/scorekeeper.js";
-import {
-  hostAway,
-  joinScreen,
-  playerScreen,
-  playersScreen,
-  requests,
-  sharedScreen,
-} from "./screens/seats.js";
+import { joinScreen, requestsScreen, sharedScreen } from "./screens/seats.js";
 import { setupScreen } from "./screens/setup.js";
+import { traceScreen } from "./screens/trace.js";
+import { wildScreen } from "./screens/wild.js";
 
 // A screen is a function of its draft. It returns nothing once its subject is gone.
 const ANY_TIME = {
@@ -32,6 +37,11 @@ const ANY_TIME = {
   records: recordsScreen,
   invite: inviteScreen,
   setup: setupScreen,
+  unit: unitScreen,
+  games: gamesScreen,
+  trace: traceScreen,
+  warnings: warningsScreen,
+  discard: discardScreen,
 };
 const OF_ONE_MATCH = {
   confirm: confirmScreen,
@@ -42,103 +52,124 @@ const OF_ONE_MATCH = {
   duel: duelScreen,
   players: playersScreen,
   player: playerScreen,
+  newPlayer: newPlayerScreen,
+  requests: requestsScreen,
+  settle: settleScreen,
+  wild: wildScreen,
 };
+// An offer in the title's place may wait on any other: it could hide a question, or cost a form.
+const FOR_READING = ["menu", "rules", "records", "invite", "players", "trace", "sheet", "duel"];
 
 let focusedFor = null;
+let reconnected = false;
 
 function currentScreen() {
   if (app.needsKey) return keyScreen();
   if (!app.snapshot) return waitingScreen();
-  const opened = (ANY_TIME[app.screen] ?? OF_ONE_MATCH[app.screen])?.(app.draft);
+  const { match, you } = app.snapshot;
+  const stale = app.screen in OF_ONE_MATCH && app.draft.openedIn !== match?.id;
+  const opened = !stale && (ANY_TIME[app.screen] ?? OF_ONE_MATCH[app.screen])?.(app.draft);
   if (opened) return opened;
   Object.assign(app, { screen: null, draft: {} });
-  const { match, you } = app.snapshot;
   if (!match || match.abandoned) return homeScreen();
+  const joining = match.mode === "dealt" && you.seat === null && !app.shared;
+  if (joining && match.winner === null) return joinScreen();
+  const duel = matchDuelScreen();
+  if (duel) return duel;
   if (match.mode === "real") return scorekeeperScreen();
-  if (app.shared || (you.seat === null && match.winner !== null)) return sharedScreen();
-  return you.seat === null ? joinScreen() : handScreen();
+  return app.shared || joining ? sharedScreen() : handScreen();
 }
 
 function draw() {
   const { title, body, say, layout } = currentScreen();
-  const { snapshot, screen } = app;
-  const round = snapshot?.match?.abandoned ? null : snapshot?.match?.round;
+  const snapshot = !app.needsKey && app.snapshot;
+  const screen = snapshot && app.screen;
+  const match = snapshot && !snapshot.match?.abandoned && snapshot.match;
+  const round = match?.round;
   const holdsHand = round && round.seat !== null && round.phase !== "over" && !app.shared;
-  const lost = !app.online && !app.needsKey && (snapshot || app.shut);
-  // A form begins at the top of the screen, so there the toast goes under it.
-  const said = app.toast && h("p.toast", { role: "alert" }, app.toast);
-  patch(document.getElementById("app"), [
-    h("header", [
-      screen ? iconButton("back", "Back", close) : snapshot?.match?.abandoned === false && logo(),
-      h("h1", { tabindex: -1 }, title),
-      snapshot && !screen && iconButton("book", "Rules", () => open("rules")),
-      snapshot && !screen && iconButton("menu", "Menu", () => open("menu")),
-    ]),
-    h("main", { key: screen }, [
-      h("div.alerts", [
-        lost && h("p.notice.bad", { role: "alert" }, app.shut ?? "Lost the table. Reconnecting…"),
-        !screen && said,
-        snapshot && requests(),
+  const inDuel = layout?.startsWith("duel");
+  const titleMatters = screen ? !FOR_READING.includes(screen) : inDuel;
+  steadily(() => {
+    patch(document.getElementById("app"), [
+      h("header", [
+        screen && iconButton("back", t("Back"), leave),
+        h("div.title", [
+          match && !screen && !inDuel && logo(),
+          h("h1", { tabindex: -1 }, title),
+          alert(titleMatters),
+        ]),
+        snapshot && !screen && !inDuel && iconButton("book", t("Rules"), () => open("rules")),
+        snapshot && !screen && iconButton("menu", t("Menu"), () => open("menu"), { key: "menu" }),
       ]),
-      snapshot?.warnings.map((warning) => h("p.notice.bad", warning)),
-      snapshot && !screen && hostAway(),
-      h("div.screen", { class: layout }, body),
-      screen && said && h("div.under", { class: holdsHand && "over-calls" }, said),
-    ]),
-    holdsHand && calls(),
-  ]);
+      h("main", { key: screen, class: holdsHand && "over-calls" }, [
+        h("div.screen", { class: layout }, body),
+        snapshot && warningNotices(),
+      ]),
+      holdsHand && calls(),
+    ]);
+    moveFocus(`${screen} ${title}`);
+  });
   patch(document.getElementById("spoken"), say);
-  moveFocus(`${screen} ${title}`);
 }
 
 /** To each new screen or question, so that a keyboard or screen reader starts at its top. */
 function moveFocus(place) {
-  const question = document.querySelector("[data-focus]");
-  if (focusedFor === (question ?? place)) return;
-  focusedFor = question ?? place;
-  (question ?? document.querySelector("h1")).focus({ preventScroll: true });
+  if (focusedFor === place) return;
+  focusedFor = place;
+  document.querySelector("h1").focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
 function takeKeyFromLink() {
-  const key = location.hash.slice(1) || recall("key");
+  const offered = location.hash.slice(1);
   // Out of the address bar, where the next screenshot would carry it away.
   history.replaceState(null, "", location.pathname);
-  if (key) useKey(key);
+  if (offered || app.line.hasKey()) useKey(offered);
   else app.needsKey = true;
   draw();
+}
+
+function onKey(event) {
+  if (event.key !== "Escape") pressByKey(event);
+  // In a field it shuts the list of suggestions, and nothing more.
+  else if (app.screen && !event.target.matches("input")) leave();
 }
 
 app.draw = draw;
 app.shared = Boolean(recall("shared"));
 app.line = new Line({
-  welcome: (welcome) => (app.welcome = welcome),
+  welcome(welcome) {
+    app.welcome = welcome;
+    reconnected = true;
+  },
   snapshot(snapshot) {
-    const [before, now] = [app.snapshot, snapshot].map((each) => each?.match);
-    if (before?.id !== now?.id && app.screen in OF_ONE_MATCH) app.screen = null;
-    const fought = snapshot.unit.last?.id;
-    if (app.snapshot && fought !== app.snapshot.unit.last?.id) linger(fought);
-    const unseated =
-      before?.id === now?.id && before?.round?.seat != null && now.round.seat === null;
+    const before = app.snapshot;
     Object.assign(app, { snapshot, online: true, shut: null });
-    // A big hand may have been scrolled to its end, and the showdown is told at the top.
-    if (now?.showdown && !before?.showdown && !app.screen) scrollTo(0, 0);
-    if (unseated) toast("This phone no longer has a seat.");
+    followUno();
+    followNews(before, reconnected);
+    reconnected = false;
     draw();
   },
   notice: toast,
+  sound: (hz) => sound(document.querySelector(".machine") ? hz : 0),
   down() {
     app.online = false;
     draw();
   },
   shut(reason, wrongKey) {
     Object.assign(app, { shut: reason, needsKey: wrongKey, online: false });
-    if (wrongKey) Object.assign(app, { snapshot: null, screen: null });
     draw();
   },
 });
+watchFingers();
 addEventListener("click", dropEchoes, { capture: true });
+for (const kind of ["click", "keydown"]) {
+  addEventListener(kind, () => app.snapshot && simulated() && wakeSpeaker());
+}
+addEventListener("keydown", onKey);
+addEventListener("popstate", () => app.screen && !location.hash && leave());
+addEventListener("beforeunload", (event) => app.draft.typed && event.preventDefault());
+addEventListener("languagechange", followLanguage);
 addEventListener("hashchange", takeKeyFromLink);
-addEventListener("popstate", close);
-addEventListener("keydown", (event) => (event.key === "Escape" ? close() : pressByKey(event)));
 takeKeyFromLink();
+followLanguage();

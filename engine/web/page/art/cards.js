@@ -1,12 +1,11 @@
 // Cards, drawn and named from their codes: R5, G+2, Bskip, Yrev, W, W+4, WS, R5*2.
 
 import { h } from "../lib/dom.js";
+import { t } from "../lib/say.js";
 import { DRAWN, SOLID } from "./icons.js";
 import { lettering } from "./letters.js";
 
 export const COLORS = ["red", "yellow", "green", "blue"];
-const FACE_NAMES = { "+2": "Draw Two", skip: "Skip", rev: "Reverse" };
-const WILD_NAMES = { "": "Wild", "+4": "Wild Draw Four", S: "Wild Showdown" };
 
 export function readCard(code) {
   const [face, stake] = code.slice(1).split("*");
@@ -14,10 +13,23 @@ export function readCard(code) {
   return { color, face, stake: Number(stake ?? 0) };
 }
 
+export const colorName = (color) =>
+  ({ red: t("red"), yellow: t("yellow"), green: t("green"), blue: t("blue") })[color];
+
+/** Without its colour or symbol. */
+export function faceName(code) {
+  const { color, face } = readCard(code);
+  const names = color
+    ? { "+2": t("Draw Two"), skip: t("Skip"), rev: t("Reverse") }
+    : { "": t("Wild"), "+4": t("Wild Draw Four"), S: t("Wild Showdown") };
+  return names[face] ?? face;
+}
+
 export function cardName(code) {
-  const { color, face, stake } = readCard(code);
-  if (!color) return WILD_NAMES[face];
-  return `${color} ${FACE_NAMES[face] ?? face}${stake ? `, showdown for ${stake}` : ""}`;
+  const { color, stake } = readCard(code);
+  if (!color) return faceName(code);
+  const card = t("{color} {face}", { color: colorName(color), face: faceName(code) });
+  return stake ? t("{card}, showdown for {stake}", { card, stake }) : card;
 }
 
 const at = (x, y, scale = 1) => `translate(${x} ${y}) scale(${scale})`;

@@ -27,6 +27,9 @@ export const DRAWN = {
   flag: "M5 22V3h14l-3 5 3 5H5",
   skip: "M3 12a9 9 0 1 0 18 0 9 9 0 1 0-18 0M5.7 18.3 18.3 5.7",
   rev: "M3 7h17M15.5 2.5 20 7l-4.5 4.5M21 17H4M8.5 12.5 4 17l4.5 4.5",
+  pencil: "M3 21l1-5L16.5 3.5l4 4L8 20zM14 6l4 4",
+  sound: "M3 9v6h4l5 4V5L7 9zM16 9a4 4 0 0 1 0 6M19 6a8 8 0 0 1 0 12",
+  muted: "M3 9v6h4l5 4V5L7 9zM16.5 9.5l5 5M21.5 9.5l-5 5",
   onward: "M3 12h17M14 6l6 6-6 6",
   backward: "M21 12H4M10 6l-6 6 6 6",
 };

@@ -1,28 +1,13 @@
-// The page's state. The table's part of it is only ever replaced whole, by a snapshot.
+// What every screen can do: open and close, tell, and send commands.
 
 import { recall } from "./keep.js";
+import { app } from "./state.js";
+import { settleUnderFinger } from "./steady.js";
+
+export { app };
 
 const TOAST_MS = 5000;
 const LINGER_MS = 2400;
-
-export const app = {
-  line: null,
-  draw: () => {},
-  welcome: null,
-  snapshot: null,
-  online: false,
-  // Why the table turned this page away, if it did.
-  shut: null,
-  needsKey: false,
-  // A screen opened over the table, and what has been entered on it so far.
-  screen: null,
-  draft: {},
-  // This device shows the table to everyone, so no hand.
-  shared: false,
-  toast: null,
-  // The id of a duel that ended a moment ago. The unit moves on faster than people can read.
-  justFought: null,
-};
 
 const unanswered = new Set();
 let toastTimer, lingerTimer;
@@ -33,17 +18,31 @@ export const change = (apply) => (event) => {
   app.draw();
 };
 
-/** The draft keeps the revision at which it opened. The phone's own Back button closes it too. */
+/** The draft keeps the match and revision at which it opened. A `parent` is where Back leads. */
 export function open(screen, draft = {}) {
+  const { match } = app.snapshot;
+  show(screen, { ...draft, openedAt: match?.revision ?? 0, openedIn: match?.id });
+}
+
+export function show(screen, draft) {
+  // So that the phone's own Back button closes it too.
   if (!history.state?.opened) history.pushState({ opened: true }, "");
-  const openedAt = app.snapshot.match?.revision ?? 0;
-  Object.assign(app, { screen, draft: { ...draft, openedAt }, toast: null });
+  Object.assign(app, { screen, draft, toast: null });
   app.draw();
 }
 
 export function close() {
   Object.assign(app, { screen: null, draft: {} });
   app.draw();
+}
+
+/** Back, by any means. It asks before it drops what was typed, and Back from that question keeps it. */
+export function leave() {
+  const { screen, draft } = app;
+  if (screen === "discard") show(draft.screen, draft.draft);
+  else if (draft.typed) show("discard", { screen, draft, typed: true });
+  else if (draft.parent) open(draft.parent);
+  else close();
 }
 
 /**
@@ -64,17 +63,16 @@ export function toast(text) {
   app.draw();
 }
 
+/** Keeps this duel's result on the screen for a moment, or with null takes it off. */
 export function linger(duelId) {
-  app.justFought = duelId ?? null;
+  app.justFought = duelId;
   clearTimeout(lingerTimer);
-  lingerTimer = setTimeout(
-    change(() => (app.justFought = null)),
-    LINGER_MS,
-  );
+  if (duelId) lingerTimer = setTimeout(linger, LINGER_MS, null);
+  app.draw();
 }
 
 /** Sends a command about what is on the screen now. Resolves to whether it was carried out. */
-export async function act(name, details = {}) {
+export async function act(name, details = {}, { quietly = false } = {}) {
   const tap = name + JSON.stringify(details);
   if (unanswered.has(tap)) return false;
   unanswered.add(tap);
@@ -83,12 +81,17 @@ export async function act(name, details = {}) {
   const seen = { match: match?.id ?? null, revision: match?.revision ?? 0 };
   const { error } = await app.line.ask({ do: name, ...seen, ...details });
   unanswered.delete(tap);
-  toast(error && (draft.overtaken ?? error));
+  if (!quietly) {
+    toast(error && (draft.overtaken ?? error));
+    settleUnderFinger();
+  }
   return !error;
 }
 
 export async function actAndClose(name, details) {
-  if (await act(name, details)) close();
+  const { draft } = app;
+  // By the time of a slow answer, another screen may be open.
+  if ((await act(name, details)) && app.draft === draft) close();
 }
 
 export async function fetchWithKey(path) {

@@ -4,60 +4,78 @@
 import { cardBack } from "../art/cards.js";
 import { face } from "../art/faces.js";
 import { icon } from "../art/icons.js";
-import { act, app, toast } from "../lib/app.js";
+import { act, app, change, open, toast } from "../lib/app.js";
 import { h } from "../lib/dom.js";
-import { SIDES } from "../lib/words.js";
-import { button, name } from "./controls.js";
-import { headline, looseDuel, sideName } from "./verdict.js";
+import { t, told } from "../lib/say.js";
+import { isMuted, mute, wakeSpeaker } from "../lib/sound.js";
+import { button, iconButton, name } from "./controls.js";
+import { headline, storyOf } from "./verdict.js";
 
 const KEYS = { left: "A", right: "L", timer: "T" };
 
-const simulated = () => app.snapshot.unit.status?.backend === "mock";
+export const simulated = () => app.snapshot.unit.status?.backend === "mock";
 
 export function unitWorks() {
   const { status } = app.snapshot.unit;
   return Boolean(status) && !["fault", "maintenance"].includes(status.state);
 }
 
-export function duelJustFought() {
-  const { unit, match } = app.snapshot;
-  if (unit.last?.id !== app.justFought || !["result", "idle"].includes(unit.status?.state)) {
-    return null;
-  }
-  return match?.duels.find((duel) => duel.report?.id === app.justFought) ?? looseDuel(unit.last);
+/** From the timer button's press until the report. A game's rounds are not duels. */
+export function duelIsOn() {
+  const { status, last } = app.snapshot.unit;
+  if (!status || status.playing) return false;
+  if (status.state === "result") return status.duel !== last?.id;
+  return status.starting || ["countdown", "go"].includes(status.state);
 }
 
-/** Nothing is happening on a real unit, so its picture need not take up the screen. */
-export function atRest() {
-  const { status } = app.snapshot.unit;
-  return !simulated() && status.state === "idle" && !status.starting && !duelJustFought();
+/** As the score sheet has it, if it does. */
+function lastDuel() {
+  const { unit, match } = app.snapshot;
+  return match?.duels.find((duel) => duel.report?.id === unit.last?.id) ?? app.witnessed[0];
+}
+
+export function duelJustFought() {
+  const { last, status } = app.snapshot.unit;
+  const resting = ["result", "idle"].includes(status?.state);
+  return resting && last && last.id === app.justFought ? lastDuel() : null;
 }
 
 export function caption() {
   const { unit, match } = app.snapshot;
-  const { status } = unit;
-  if (!unitWorks()) return "No unit. Enter the result by hand.";
-  if (status.state === "go") return "GO!";
-  if (status.state === "countdown") return "Wait for it…";
-  const fought = duelJustFought();
-  if (fought) return headline(fought, match?.players ?? []);
-  if (status.state === "result") return "And the winner is…";
-  if (status.starting) {
-    return status.held.length ? `Let go of the ${status.held.join(" and ")} paddle` : "Get ready…";
-  }
-  const showdown = match?.showdown;
-  if (showdown && SIDES.every((side) => match.players[showdown.seats[side]].bot)) {
-    return "The bots get ready…";
-  }
-  if (showdown?.last) return `${headline(looseDuel(showdown.last), [])} Press the timer again!`;
-  return showdown ? "Press the timer button!" : "Press the timer button to duel";
+  const reported = unit.status?.state === "result" && unit.status.duel === unit.last?.id;
+  const fought = !match?.showdown && (reported ? lastDuel() : duelJustFought());
+  return fought ? headline(fought) : told(app.snapshot.caption);
 }
 
 /** For a screen reader: the duel as it happens, and then its result until the next begins. */
-export function commentary(lastDuel) {
-  const { unit, match } = app.snapshot;
-  const resting = !unitWorks() || (unit.status.state === "idle" && !unit.status.starting);
-  return resting ? lastDuel && headline(lastDuel, match?.players ?? []) : caption();
+export function commentary(latest) {
+  const { status } = app.snapshot.unit;
+  const resting = !unitWorks() || (status.state === "idle" && !status.starting);
+  return resting ? latest && headline(latest) : caption();
+}
+
+export function gameName(game) {
+  const names = {
+    duel: t("Just a duel"),
+    "best-of-five": t("Best of five"),
+    solo: t("Solo"),
+    "fake-out": t("Fake-out"),
+    client: t("A program's game"),
+  };
+  return names[game ?? "duel"] ?? game;
+}
+
+/** A game's score so far, and the best time. */
+export function standing() {
+  const { playing, score, best_us } = app.snapshot.unit.status;
+  const { left = 0, right = 0 } = score ?? {};
+  const time = t("{time} ms", { time: Math.round(best_us / 1000) });
+  return [
+    playing && left + right > 0 && t("Score: {left} to {right}.", { left, right }),
+    best_us != null && t("Best since switch-on: {time}.", { time }),
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /** The unit keeps a loser's arrow lit until the next countdown, when another pair may be up. */
@@ -69,45 +87,60 @@ function showsEarlierDuel() {
   return !pointing || status.duel !== match.showdown.duel_id;
 }
 
-/** `onlySeat` is the one whose paddle this phone may press. Without it, it may press both. */
-export function arena(onlySeat = null) {
-  const { unit, match } = app.snapshot;
-  const seats = duelJustFought()?.seats ?? match?.showdown?.seats ?? {};
-  const players = match?.players ?? [];
+/** The lights, the arrows and the launcher's tray. */
+export function machine(...under) {
+  const { unit } = app.snapshot;
   const current = !showsEarlierDuel();
   const thrown = current && (unit.status?.state === "result" || duelJustFought()) && unit.thrown;
   const lit = (light) => unit.status?.lit.includes(light) && "lit";
   const arrow = (side) => h("span.arrow", { class: current && lit(`${side}_arrow`) }, icon(side));
+  return h("div.machine", [
+    h("div.lamps", { "aria-hidden": true }, [
+      arrow("left"),
+      h("span.lamp.countdown", { class: lit("countdown") }),
+      h("span.lamp.go", { class: lit("go") }, lit("go") && t("GO")),
+      arrow("right"),
+    ]),
+    h("div.tray", { class: thrown && `to-${thrown}` }, cardBack(), cardBack()),
+    under,
+  ]);
+}
+
+/** `onlySeat` is the one whose paddle this phone may press. Without it, it may press both. */
+export function arena(onlySeat) {
+  const { unit, match } = app.snapshot;
+  const { status } = unit;
+  const seats = match?.showdown?.seats ?? {};
+  const isLatest = status.state === "idle" ? !status.starting : status.duel === unit.last?.id;
+  const times = !match?.showdown && unit.last && isLatest && storyOf(lastDuel()).times;
 
   const corner = (side) => {
-    const player = players[seats[side]];
-    const mine = simulated() && !player?.bot && (onlySeat === null || onlySeat === seats[side]);
-    const held = unit.status?.held.includes(side) && "held";
-    const label = `${side} paddle`;
+    const player = match?.players[seats[side]];
+    const mine = simulated() && !player?.bot && (onlySeat ?? seats[side]) === seats[side];
+    const held = status.held.includes(side) && "held";
+    const [label, unnamed] =
+      side === "left" ? [t("left paddle"), t("Left")] : [t("right paddle"), t("Right")];
+    const ms = player ? !player.bot && player.handicap_ms : status.handicap_us[side] / 1000;
     return h("div.corner", { key: side, class: side }, [
       h("div.fighter", [
-        player ? face(seats[side], player.bot) : icon("bolt"),
-        name(sideName(seats, players, side)),
-        player?.handicap_ms > 0 && !player.bot && h("small", `${player.handicap_ms} ms head start`),
+        player
+          ? face(seats[side], player.bot)
+          : h("b.time", (times && told(times[side])) || icon("bolt")),
+        name(player?.name ?? unnamed),
+        h("small", ms > 0 && t("{ms} ms head start", { ms })),
       ]),
       mine ? unitButton("paddle", side, label, held) : h("div.paddle", { class: held }, label),
     ]);
   };
-  return h("div.arena", { class: unit.status?.state }, [
+  return h("div.arena", { class: status.state }, [
     h("p.caption", caption()),
     corner("left"),
-    h("div.machine", [
-      h("div.lamps", { "aria-hidden": true }, [
-        arrow("left"),
-        h("span.lamp", { class: lit("go") ? "go" : lit("countdown") }, lit("go") && "GO"),
-        arrow("right"),
-      ]),
-      h("div.tray", { class: thrown && `to-${thrown}` }, cardBack(), cardBack()),
-      simulated() ? unitButton("timer", "timer", "timer") : h("div.timer", "timer"),
-    ]),
+    machine(simulated() ? timerButton() : h("div.timer", t("timer"))),
     corner("right"),
   ]);
 }
+
+const timerButton = () => unitButton("timer", "timer", t("timer"));
 
 function unitButton(kind, which, label, look) {
   const press = async () => {
@@ -123,6 +156,7 @@ function unitButton(kind, which, label, look) {
     type: "button",
     class: look,
     "aria-keyshortcuts": KEYS[which],
+    "data-repeats": kind === "paddle",
     ...(kind === "paddle" ? onHit : { onclick: press }),
   };
   return h(`button.${kind}`, props, label, h("kbd", { "aria-hidden": true }, KEYS[which]));
@@ -134,32 +168,72 @@ export function pressByKey(event) {
   document.querySelector(`[aria-keyshortcuts="${event.key.toUpperCase()}"]`)?.click();
 }
 
-export function byHand({ showdown, players }) {
-  const wins = (winner) => button(`${players[winner].name} won`, () => act("settle", { winner }));
-  const choice = h(
-    "div.row",
-    SIDES.map((side) => wins(showdown.seats[side])),
+export function muteButton() {
+  const flip = change(() => {
+    mute(!isMuted());
+    wakeSpeaker();
+  });
+  const picture = isMuted() ? "muted" : "sound";
+  return simulated() && iconButton(picture, t("Mute"), flip, { "aria-pressed": isMuted() });
+}
+
+/** One line under a duel. Whether the launcher is off is the unit's word, never a match's wish. */
+export function unitNote() {
+  const { launcher, has_launcher } = app.snapshot.unit.status;
+  const notes = [
+    simulated() && t("Simulated unit."),
+    has_launcher && launcher === false && t("The launcher is off."),
+  ];
+  return h("p.note", notes.filter(Boolean).join(" "));
+}
+
+/** What the timer button does now, always at one height. `prompt` is for when that is a duel. */
+export function unitLine(prompt) {
+  if (!unitWorks()) return null;
+  const { playing, game = "duel" } = app.snapshot.unit.status;
+  const words =
+    (playing && t("The unit is playing: {game}", { game: gameName(playing) })) ||
+    (game !== "duel" && t("The timer button starts: {game}", { game: gameName(game) }));
+  if (words)
+    return h(
+      "div.ready",
+      button(words, () => open(playing ? "unit" : "games")),
+    );
+  return h(
+    "div.ready",
+    h("p", prompt ?? t("Press the timer button to duel")),
+    simulated() && timerButton(),
   );
-  return unitWorks() ? h("details", h("summary", "Enter the result by hand"), choice) : choice;
+}
+
+export function unitTrouble() {
+  const { problem, problem_message, may_simulate } = app.snapshot.unit;
+  if (may_simulate) {
+    return h("div.notice", [
+      h(
+        "p",
+        h("b", t("No unit found.")),
+        " ",
+        t("Enter showdowns by hand, or try one on the screen."),
+      ),
+      button(t("Use a simulated unit"), () => act("simulate")),
+    ]);
+  }
+  const trouble = told(problem_message) || t("The unit is not answering.");
+  return h("div.notice.bad", [
+    h("p", h("b", trouble), " ", t("Enter showdowns by hand for now.")),
+    problem &&
+      h("details", h("summary", t("For whoever built it")), h("p", { lang: "en" }, problem)),
+  ]);
 }
 
 export function unitNotice() {
-  const { status, problem, may_simulate } = app.snapshot.unit;
-  if (may_simulate) {
-    return h("div.notice", [
-      h("p", h("b", "No unit found. "), "Enter showdowns by hand, or try one on the screen."),
-      button("Use a simulated unit", () => act("simulate")),
-    ]);
-  }
-  if (unitWorks()) {
-    return [
-      simulated() && h("p.simulated", "Simulated unit: the paddles are on the screen"),
-      status.warnings.map((warning) => h("p.notice", warning)),
-    ];
-  }
-  const state = { fault: "has a fault", maintenance: "is being serviced" }[status?.state];
-  return h("div.notice.bad", [
-    h("p", h("b", `The unit ${state ?? "is not answering"}. `), "Enter showdowns by hand for now."),
-    problem && h("details", h("summary", "Why?"), h("p", problem)),
-  ]);
+  if (!unitWorks()) return unitTrouble();
+  const { status, warning_messages } = app.snapshot.unit;
+  const unsaid = status.playing && app.snapshot.match?.mode === "dealt";
+  return [
+    unsaid && h("p.notice", t("The unit is playing: {game}", { game: gameName(status.playing) })),
+    simulated() && h("p.simulated", t("Simulated unit: the paddles are on the screen")),
+    warning_messages.map((warning) => h("p.notice", told(warning))),
+  ];
 }

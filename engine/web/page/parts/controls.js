@@ -1,11 +1,14 @@
 import { face } from "../art/faces.js";
 import { icon } from "../art/icons.js";
-import { change } from "../lib/app.js";
+import { app, change } from "../lib/app.js";
 import { h } from "../lib/dom.js";
+import { t } from "../lib/say.js";
+import { name } from "./names.js";
 
-const LONG_WORD = /[^\s-]{9}/;
+export { name };
 
-export function button(label, onclick, { look = "", picture, ...props } = {}) {
+export function button(label, onclick, options = {}) {
+  const { look = "", picture, ...props } = options;
   return h("button.button", { type: "button", class: look, onclick, ...props }, [
     picture && icon(picture),
     h("span", label),
@@ -20,24 +23,30 @@ export function iconButton(picture, label, onclick, props = {}) {
   );
 }
 
-/** A name in any script keeps to its own place in the sentence. */
-export const name = (text) => h("bdi.name", { class: LONG_WORD.test(text) && "long" }, text);
+/** Answers to one question. As its whole screen, they share the display however it is held. */
+export function choices(buttons) {
+  const { length } = buttons;
+  const vars = {
+    upright: length <= 3 ? 1 : Math.max(2, Math.ceil(length / 5)),
+    sideways: Math.ceil(length / Math.min(3, Math.ceil(length / 3))),
+  };
+  return h("div.choices", { vars, class: length > 4 && "many" }, buttons);
+}
 
-export function playerButtons(players, choose, describe = () => ({})) {
-  return h(
-    "div.choices",
-    players.map((player, seat) => {
-      const { note, hidden, ...props } = describe(seat);
-      return (
-        !hidden &&
-        h("button.choice", { type: "button", key: seat, onclick: () => choose(seat), ...props }, [
-          face(seat, player.bot),
-          name(player.name),
-          note && h("small", note),
-        ])
-      );
-    }),
-  );
+export function playerButtons(players, choose, describe = (_seat) => ({})) {
+  const buttons = players.map((player, seat) => {
+    const { note, hidden, ...props } = describe(seat);
+    const own = { type: "button", key: seat, onclick: () => choose(seat) };
+    return (
+      !hidden &&
+      h("button.choice", { ...own, ...props }, [
+        face(seat, player.bot),
+        name(player.name),
+        note && h("small", note),
+      ])
+    );
+  });
+  return choices(buttons.filter(Boolean));
 }
 
 export function toggle(label, checked, set, note) {
@@ -50,7 +59,10 @@ export function toggle(label, checked, set, note) {
 
 /** An input that edits `record[property]`, as text. */
 export function input(record, property, props) {
-  const oninput = change((event) => (record[property] = event.target.value));
+  const oninput = change((event) => {
+    record[property] = event.target.value;
+    app.draft.typed = Boolean(app.screen);
+  });
   return h("input", { value: record[property], oninput, autocomplete: "off", ...props });
 }
 
@@ -66,7 +78,7 @@ export const wholeNumber = (min, max) => ({
 export const playerName = (maxlength) => ({
   required: true,
   pattern: ".*\\S.*",
-  title: "Type a name",
+  title: t("Type a name"),
   maxlength,
 });
 

@@ -1,17 +1,13 @@
 // What everyone sees of a dealt round: the players, the piles, and what just happened.
 
-import { card, cardBack, cardName } from "../art/cards.js";
+import { card, cardBack, cardName, colorName } from "../art/cards.js";
 import { face } from "../art/faces.js";
 import { icon } from "../art/icons.js";
-import { act, app } from "../lib/app.js";
+import { app } from "../lib/app.js";
 import { h } from "../lib/dom.js";
-import { SIDES, count } from "../lib/words.js";
-import { arena, byHand, caption, duelJustFought, unitNotice, unitWorks } from "./arena.js";
-import { button, name, panel } from "./controls.js";
-import { champion, race } from "./race.js";
+import { t, tn, told } from "../lib/say.js";
+import { name, panel } from "./controls.js";
 import { verdict } from "./verdict.js";
-
-const ABSENT = { open: "no phone", away: "away" };
 
 /** Too many for one row of the strip. */
 export const isCrowd = (players) => players.length > 5;
@@ -22,120 +18,116 @@ export function playerStrip() {
   const chip = (player, seat) => {
     const onTurn = seat === round.turn && round.phase !== "over";
     const safe = round.sizes[seat] === 1 && round.exposed !== seat;
-    const note = ABSENT[presence[seat]] ?? (seat === you.seat && !app.shared && "you");
-    return h("li", { key: seat, class: onTurn && "on-turn", "aria-current": onTurn }, [
+    const out = round.out.includes(seat);
+    const absent = out ? t("out") : { open: t("no phone"), away: t("away") }[presence[seat]];
+    const note = absent ?? (seat === you.seat && !app.shared && t("you"));
+    const look = (onTurn && "on-turn") || (out && "out");
+    return h("li", { key: seat, class: look, "aria-current": onTurn }, [
       face(seat, player.bot),
-      h("b.size", { class: safe && "safe" }, round.sizes[seat], h("span.unseen", " in hand: ")),
+      h(
+        "b.size",
+        { class: safe && "safe" },
+        round.sizes[seat],
+        h("span.unseen", ` ${t("in hand:")} `),
+      ),
       name(player.name),
-      safe ? h("small.called", " UNO!") : h("small", " ", note),
+      safe ? h("small.called", " ", t("UNO!")) : h("small", " ", note),
+      seat === you.host_seat &&
+        h("span.host", { role: "img", "aria-label": t("host") }, icon("crown")),
     ]);
   };
   const crowd = isCrowd(players);
   const vars = { across: crowd ? Math.ceil(players.length / 2) : players.length };
   return h(
     "ol.strip",
-    { "aria-label": "Players", class: crowd && "crowd", vars },
+    { "aria-label": t("Players"), class: crowd && "crowd", vars },
     players.map(chip),
   );
 }
 
 export function situation(seat) {
-  const { round, players, showdown } = app.snapshot.match;
-  if (round.phase === "over") return `${players[round.winner].name} wins the round!`;
-  if (showdown) {
-    const side = SIDES.find((each) => showdown.seats[each] === seat);
-    const stake = `Showdown for ${count(showdown.cards, "card")}!`;
-    return side ? `${stake} Take the ${side} paddle.` : stake;
+  const { round, players, out } = app.snapshot.match;
+  if (round.phase === "over")
+    return t("{name} wins the round!", { name: players[round.winner].name });
+  if (round.out.includes(seat)) {
+    return out.includes(seat) ? t("You are sitting out.") : t("You are dealt in next round.");
   }
-  if (round.turn !== seat) return `${players[round.turn].name}'s turn`;
-  if (round.drawn) return `You drew ${cardName(round.drawn.text)}. Play it or keep it.`;
-  if (round.penalty)
-    return `Draw ${round.penalty}${round.playable.length ? ", or stack on it" : ""}`;
-  return round.playable.length ? "Your turn!" : "Nothing fits. Draw a card.";
+  if (round.turn !== seat) return t("{name}'s turn", { name: players[round.turn].name });
+  if (round.drawn) return t("Play the card you drew, or keep it.");
+  if (round.penalty) {
+    const cards = { number: round.penalty };
+    return round.playable.length
+      ? t("Draw {number}, or stack on it", cards)
+      : t("Draw {number}", cards);
+  }
+  return round.playable.length ? t("Your turn!") : t("Nothing fits. Draw a card.");
 }
 
-function piles(draw) {
-  const { round, players } = app.snapshot.match;
-  const next = players[(round.turn + round.direction + players.length) % players.length];
-  const label = h("span", draw ? `Draw ${round.penalty || 1}` : `${round.draw_pile} left`);
+function nextPlayer({ round, players }) {
+  let seat = round.turn;
+  do seat = (seat + round.direction + players.length) % players.length;
+  while (!round.sizes[seat] && seat !== round.turn);
+  return players[seat];
+}
+
+/** The middle of the table. `draw` is given when this phone may draw. */
+export function piles(draw) {
+  const { match } = app.snapshot;
+  const { round } = match;
+  const label = draw
+    ? t("Draw {number}", { number: round.penalty || 1 })
+    : tn("{count} left", "{count} left", round.draw_pile);
+  const pile = [cardBack(), h("span", label)];
   const urged = draw && !round.playable.length && "urged";
-  return h("div.piles", { class: round.color }, [
-    draw
-      ? h("button.pile", { type: "button", class: urged, onclick: draw }, cardBack(), label)
-      : h("div.pile", cardBack(), label),
-    h(
-      "div.discard",
-      { key: round.top.text, role: "img", "aria-label": `Top card: ${cardName(round.top.text)}` },
-      card(round.top.text),
-    ),
-    h("div.facts", [
-      h("p.color", icon(round.color), h("span.unseen", "Colour: "), round.color),
+  const top = t("Top card: {card}", { card: cardName(round.top.text) });
+  return h("div.stage", [
+    h("div.piles", { class: round.color }, [
+      draw
+        ? h("button.pile", { type: "button", class: urged, onclick: draw }, pile)
+        : h("div.pile", { "data-cover": true }, pile),
       h(
-        "p.next",
-        icon(round.direction > 0 ? "onward" : "backward"),
-        h("span", "then ", name(next.name)),
+        "div.discard",
+        { key: round.top.text, role: "img", "aria-label": top },
+        card(round.top.text),
       ),
-      round.penalty > 0 && h("p.tag", `+${round.penalty} waiting`),
+      h("div.facts", [
+        h(
+          "p.color",
+          icon(round.color),
+          h("span.unseen", t("Colour:"), " "),
+          colorName(round.color),
+        ),
+        h("p.next", [
+          icon(round.direction > 0 ? "onward" : "backward"),
+          h("span.unseen", t("Next:"), " "),
+          name(nextPlayer(match).name),
+        ]),
+        round.penalty > 0 && h("p.tag", t("+{number} waiting", { number: round.penalty })),
+      ]),
     ]),
+    h("p.news", latestNews()),
   ]);
 }
 
-/** The middle of the table: the unit during a showdown, and otherwise the piles. */
-export function middle(seat, draw) {
-  const { match, you } = app.snapshot;
-  if (match.showdown) {
-    return h("div.panel.hot", [
-      arena(seat),
-      unitNotice(),
-      you.host ? byHand(match) : !unitWorks() && h("p.quiet", "The host enters who won."),
-    ]);
-  }
-  // Over the piles, not in their place, so that the hand stays still under the next player's finger.
-  const fought = duelJustFought();
-  return [
-    piles(draw),
-    h("p.news", latestNews()),
-    fought?.entry &&
-      h("div.panel.hot.flash", { "aria-hidden": true }, verdict(fought, match.players)),
-  ];
+export function narration(seat) {
+  const { drawn } = app.snapshot.match.round;
+  const news = drawn ? t("You drew {card}.", { card: cardName(drawn.text) }) : latestNews();
+  return `${news} ${situation(seat)}`;
 }
 
-export const narration = (seat) =>
-  `${latestNews()} ${situation(seat)} ${app.snapshot.match.showdown ? caption() : ""}`;
+const lineText = (line) => told(line.message);
 
 function latestNews() {
   const { log } = app.snapshot.match;
   const newest = log.filter((line) => line.revision === log.at(-1).revision);
-  return newest.map((line) => line.text).join(" ");
+  return newest.map(lineText).join(" ");
 }
 
 export function story() {
-  const { duels, players, log } = app.snapshot.match;
-  const lines = log.slice(-6).reverse();
+  const { duels, log } = app.snapshot.match;
+  const lines = [...log].reverse().map((line) => h("li", lineText(line)));
   return [
-    duels.length > 0 && panel("Last showdown", verdict(duels.at(-1), players)),
-    panel(
-      "What happened",
-      h(
-        "ol.log",
-        lines.map((line) => h("li", line.text)),
-      ),
-    ),
-  ];
-}
-
-export function roundEnd() {
-  const { match, you } = app.snapshot;
-  if (match.winner !== null) return [champion(match), race(match)];
-  const { winner, points } = match.round;
-  return [
-    h("section.panel.champion", [
-      h("div.crowned", face(winner, match.players[winner].bot)),
-      h("h2", name(match.players[winner].name), " wins the round!"),
-      h("p", `${count(points, "point")} left in the other hands`),
-      (you.host || you.seat !== null) &&
-        button("Deal the next round", () => act("deal"), { look: "main" }),
-    ]),
-    race(match),
+    duels.length > 0 && panel(t("Last showdown"), verdict(duels.at(-1))),
+    panel(t("What happened"), h("ol.log", lines)),
   ];
 }

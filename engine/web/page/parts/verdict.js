@@ -1,68 +1,39 @@
 // A finished duel: who won, by how much, and a timeline of go and the two presses.
 
 import { seatColor } from "../art/faces.js";
+import { app, open } from "../lib/app.js";
 import { h } from "../lib/dom.js";
-import { SIDES, capital, milliseconds, otherSide } from "../lib/words.js";
-import { name } from "./controls.js";
+import { t, told } from "../lib/say.js";
+import { SIDES } from "../lib/words.js";
+import { button, name } from "./controls.js";
 
 const UNNAMED_COLORS = { left: "#ffd84d", right: "#5cd6ff" };
 
-/** A duel outside any match, in the shape of one on the score sheet. */
-export const looseDuel = (report) => ({ report, seats: {}, losing_side: report.loser });
+/** The table's words for a duel. One outside any match carries its own. */
+export const storyOf = (duel) => duel.story ?? app.snapshot.stories[duel.entry];
 
-export const sideName = (seats, players, side) => players[seats[side]]?.name ?? capital(side);
+export const headline = (duel) => told(storyOf(duel).headline);
+export const remarks = (duel) => storyOf(duel).remarks.map(told).join(" ");
+export const sideName = (duel, side) => told(storyOf(duel).names[side]);
+export const sideColor = ({ seats }, side) =>
+  seats[side] === undefined ? UNNAMED_COLORS[side] : seatColor(seats[side]);
 
-export function headline({ report, seats, losing_side: loser, by_hand }, players) {
-  if (!loser) {
-    const words = { tie: "A dead heat!", no_press: "Nobody pressed.", void: "No result." };
-    return words[report.outcome];
-  }
-  const [won, lost] = [otherSide(loser), loser].map((side) => sideName(seats, players, side));
-  if (!by_hand && report.outcome === "false_start") return `False start by ${lost}! ${won} wins.`;
-  return `${won} beats ${lost}!`;
-}
-
-export function verdict(duel, players) {
+/** `buttons` go right under the headline, where even the smallest screen shows them. */
+export function verdict(duel, options = {}) {
+  const { buttons, explained = true } = options;
   const { report } = duel;
-  const timed = report && report.outcome !== "void";
+  const why = () => open("trace", { duel: { ...duel, story: storyOf(duel) } });
   return h("div.verdict", [
-    h("p.headline", headline(duel, players)),
-    timed && timeline(duel, players),
-    h("p.margin", remarks(duel, players).filter(Boolean).join(" ")),
+    h("p.headline", headline(duel)),
+    buttons && h("div.row", buttons),
+    report && report.outcome !== "void" && timeline(duel),
+    h("p.margin", remarks(duel)),
+    explained && report?.trace && button(t("Show me why"), why, { picture: "chart" }),
   ]);
 }
 
-/** The difference of the two times as they are shown, so that whoever checks the sum agrees. */
-function shownMargin({ reaction_us, handicap_us, margin_us }) {
-  const [left, right] = SIDES.map(
-    (side) =>
-      1000 * parseFloat(milliseconds(reaction_us[side], margin_us)) - (handicap_us[side] ?? 0),
-  );
-  return Math.abs(left - right);
-}
-
-function remarks({ report, seats, by_hand }, players) {
-  if (!report) return ["Entered by hand."];
-  const margin = report.margin_us;
-  const helped = SIDES.filter(
-    (side) => report.handicap_us[side] && report.outcome !== "false_start",
-  );
-  return [
-    report.outcome === "win" &&
-      margin !== null &&
-      `Margin: ${milliseconds(shownMargin(report), margin)}.`,
-    report.outcome === "tie" && `Closer than the unit can tell: ${milliseconds(report.tie_us, 0)}.`,
-    ...helped.map((side) => {
-      const headStart = milliseconds(report.handicap_us[side]);
-      return `${sideName(seats, players, side)} had a ${headStart} head start.`;
-    }),
-    report.detail,
-    ...report.flags,
-    by_hand && "Settled by counting the cards.",
-  ];
-}
-
-function timeline({ report, seats }, players) {
+function timeline(duel) {
+  const { report } = duel;
   const early = (side) => report.outcome === "false_start" && report.loser === side;
   // A countdown that was cut short has no go to measure from: the press is just drawn before it.
   const drawnAt = (side) => report.reaction_us[side] ?? (early(side) ? -150_000 : null);
@@ -71,19 +42,12 @@ function timeline({ report, seats }, players) {
   const percent = (us) => `${(6 + (88 * (us - first)) / (last - first)).toFixed(2)}%`;
 
   const lane = (side) => {
-    const [us, at] = [report.reaction_us[side], drawnAt(side)];
-    const time = us === null ? null : milliseconds(Math.abs(us), report.margin_us ?? Infinity);
-    const tooSoon = time ? `${time} ${us < 0 ? "before go" : "(too soon)"}` : "before go";
+    const at = drawnAt(side);
     const headStart = Math.min(report.handicap_us[side] ?? 0, at);
     const span = (from, to) => ({ vars: { from: percent(from), to: percent(to) } });
-    const color = seats[side] === undefined ? UNNAMED_COLORS[side] : seatColor(seats[side]);
-    return h("div.lane", { key: side, vars: { color }, class: early(side) && "early" }, [
-      h(
-        "p",
-        name(sideName(seats, players, side)),
-        " ",
-        h("b", early(side) || us < 0 ? tooSoon : (time ?? "no press")),
-      ),
+    const vars = { color: sideColor(duel, side) };
+    return h("div.lane", { key: side, vars, class: early(side) && "early" }, [
+      h("p", name(sideName(duel, side)), " ", h("b", told(storyOf(duel).times[side]))),
       h("div.track", { "aria-hidden": true }, [
         at !== null && h("i.bar", span(Math.min(0, at), Math.max(0, at))),
         headStart > 0 && h("i.bar.head-start", span(at - headStart, at)),
@@ -94,6 +58,6 @@ function timeline({ report, seats }, players) {
   };
   return h("div.timeline", { vars: { go: percent(0) } }, [
     SIDES.map(lane),
-    h("p.go-label", { "aria-hidden": true }, "GO"),
+    h("p.go-label", { "aria-hidden": true }, t("GO")),
   ]);
 }

@@ -4,10 +4,12 @@ import { card } from "../art/cards.js";
 import { logo } from "../art/icons.js";
 import { app, open } from "../lib/app.js";
 import { h } from "../lib/dom.js";
-import { keep, recall } from "../lib/keep.js";
-import { arena, commentary, unitNotice, unitWorks } from "../parts/arena.js";
-import { field, form, input, panel, submitButton } from "../parts/controls.js";
-import { looseDuel, verdict } from "../parts/verdict.js";
+import { recall } from "../lib/keep.js";
+import { t, told } from "../lib/say.js";
+import { commentary, standing, unitLine, unitNotice, unitWorks } from "../parts/arena.js";
+import { button, field, form, input, panel, submitButton } from "../parts/controls.js";
+import { languageSwitch } from "../parts/language.js";
+import { verdict } from "../parts/verdict.js";
 
 const typed = { key: "" };
 const fan = (...codes) =>
@@ -17,36 +19,50 @@ const fan = (...codes) =>
   );
 const hero = () => h("div.hero", fan("B7*2", "G+2", "WS", "Yrev", "R5"), logo());
 
+export const workshopLink = () =>
+  h("a.link", { href: "/workshop" }, t("Workshop, for the unit's maker"));
+
 export function useKey(key) {
-  keep(
-    "key",
+  Object.assign(app, { needsKey: false, shut: null, snapshot: null });
+  app.line.offer(
     key
       .replace(/.*#/, "")
       .replace(/[^\w-]/g, "")
       .slice(0, 64),
   );
-  Object.assign(app, { needsKey: false, shut: null });
-  app.line.open();
   app.draw();
 }
 
 export function keyScreen() {
-  const box = input(typed, "key", { required: true, autocapitalize: "none", spellcheck: "false" });
+  const box = input(typed, "key", {
+    required: true,
+    pattern: ".*\\w.*",
+    autocapitalize: "none",
+    spellcheck: "false",
+  });
   return {
-    title: "Join the table",
+    title: t("Join the table"),
     body: [
-      hero(),
-      app.shut && h("p.notice.bad", { role: "alert" }, app.shut),
+      app.shut ? h("p.notice.bad", { role: "alert" }, told(app.shut)) : hero(),
       panel(
-        "Scan the code on the unit",
-        form(() => useKey(typed.key), field("Or type the key under it", box), submitButton("Join")),
-        h("p.quiet", "No card? On the Pi, run ", h("code", "showdown invite"), "."),
+        app.shut ? t("Ask a player to tap Menu, then Invite") : t("Scan the code on the unit"),
+        form(
+          () => useKey(typed.key),
+          field(t("Or type the key under it"), box),
+          submitButton(t("Join")),
+        ),
+        h("p.quiet", t("For a new card, run this on the Pi:"), " ", h("code", "showdown invite")),
       ),
+      languageSwitch(),
+      workshopLink(),
     ],
   };
 }
 
-export const waitingScreen = () => ({ title: "Finding the table…", body: hero() });
+export const waitingScreen = () => ({
+  title: t("Finding the table…"),
+  body: [hero(), app.shut && h("p.notice.bad", { role: "alert" }, told(app.shut))],
+});
 
 export function modes() {
   const mode = (which, picture, heading, words) =>
@@ -56,22 +72,45 @@ export function modes() {
       [picture, h("span", h("b", heading), " ", h("small", words))],
     );
   return h("div.modes", [
-    mode("real", fan("R7", "B3*1"), "We have real cards", "Keep score and judge the showdowns"),
-    mode("dealt", fan("Gskip", "W"), "Deal on our phones", "No deck needed. Bots can join in"),
+    mode(
+      "real",
+      fan("R7", "B3*1"),
+      t("We have real cards"),
+      t("Keep score and judge the showdowns"),
+    ),
+    mode(
+      "dealt",
+      fan("Gskip", "W"),
+      t("Deal on our phones"),
+      t("No deck needed. Bots can join in"),
+    ),
   ]);
 }
 
+function unitPanel(duel) {
+  return panel(
+    t("On the unit alone"),
+    unitLine(),
+    h("div.row", [
+      button(t("Full screen"), () => open("unit")),
+      button(t("Games and times"), () => open("games")),
+    ]),
+    h("p.quiet", standing()),
+    duel && verdict(duel),
+  );
+}
+
 export function homeScreen() {
-  const { last } = app.snapshot.unit;
-  const duel = last?.free && looseDuel(last);
+  const [duel] = app.witnessed.filter(({ report }) => report.free || report.game);
   return {
-    title: "Game night",
+    title: t("Game night"),
     say: commentary(duel),
     body: [
       hero(),
       modes(),
+      app.snapshot.match?.abandoned && h("p.quiet", t("The last match was ended, with no winner.")),
+      unitWorks() && unitPanel(duel),
       unitNotice(),
-      unitWorks() && panel("Just a duel", arena(), duel && verdict(duel, [])),
     ],
   };
 }
@@ -80,7 +119,8 @@ export function invitation() {
   const { invitation: code } = app.welcome;
   if (!code) {
     return h("p", [
-      "Only this machine can reach the table. To let phones in, start it with ",
+      t("Only this machine can reach the table. To let phones in, start it like this:"),
+      " ",
       h("code", "showdown serve --host 0.0.0.0"),
     ]);
   }
@@ -88,11 +128,14 @@ export function invitation() {
   return h("div.invitation", [
     h(
       "svg",
-      { viewBox, role: "img", "aria-label": "QR code to join" },
+      { viewBox, role: "img", "aria-label": t("QR code to join") },
       h("path", { d: code.path }),
     ),
-    h("p", h("code", code.address), h("br"), "key ", h("code", recall("key"))),
+    h("p", h("code", code.address), h("br"), t("Key:"), " ", h("code", recall("key"))),
   ]);
 }
 
-export const inviteScreen = () => ({ title: "Invite", body: panel("Scan to join", invitation()) });
+export const inviteScreen = () => ({
+  title: t("Invite"),
+  body: panel(t("Scan to join"), invitation()),
+});

@@ -47,12 +47,12 @@ export function pairScreen(draft) {
 }
 
 export function countScreen(draft) {
-  const { duels, players } = app.snapshot.match;
+  const { duels } = app.snapshot.match;
   const news = duelNews(draft);
   if (news) return overtaken(news);
   const duel = duels.find((each) => each.entry === draft.entry);
   const counter = (side) => {
-    const who = duel.seats[side] === undefined ? "" : ` (${sideName(duel.seats, players, side)})`;
+    const who = duel.seats[side] === undefined ? "" : ` (${sideName(duel, side)})`;
     return ui.field(
       `Cards on the ${side}${who}`,
       ui.input(draft, side, ui.wholeNumber(0, MOST_CARDS)),
@@ -145,6 +145,7 @@ function keypad(hand) {
     ),
     h(
       "div.tapped",
+      { "data-hint": "Tapped cards land here" },
       hand.cards.map((code, place) =>
         key(code, `Take back ${plainName(code)}`, () => hand.cards.splice(place, 1)),
       ),

@@ -1,63 +1,86 @@
-import { act, actAndClose, app, close, open } from "../lib/app.js";
+import { act, actAndClose, app, close, leave, open } from "../lib/app.js";
 import { h } from "../lib/dom.js";
+import { t, told } from "../lib/say.js";
+import { openMatch } from "../lib/state.js";
+import { unitWorks } from "../parts/arena.js";
 import { button, panel, toggle } from "../parts/controls.js";
+import { languageSwitch } from "../parts/language.js";
 import { race } from "../parts/race.js";
-import { modes } from "./door.js";
+import { modes, workshopLink } from "./door.js";
+import { sitOutButton } from "./players.js";
 import { share, takeHost } from "./seats.js";
+
+/** The switch is the match's wish. What is said under it comes from the unit alone. */
+function launcherSwitch(match) {
+  const { unit, you } = app.snapshot;
+  const state = !unit.may_simulate && told(unit.launcher_message);
+  const set = (on) => act("setlauncher", { on });
+  return [you.host && toggle(t("Launcher throws"), match.launcher, set), h("p.launcher", state)];
+}
 
 export function menuScreen() {
   const { match, you } = app.snapshot;
-  const shown = match && !match.abandoned;
-  const playing = shown && match.winner === null;
-  const dealt = shown && match.mode === "dealt";
+  const playing = openMatch();
+  const dealt = match?.mode === "dealt" && !match.abandoned;
   const end = () =>
     open("confirm", {
-      title: "End the match?",
-      text: "Nobody wins it. Its duels stay in the records.",
-      yes: "Yes, end it",
+      title: t("End the match?"),
+      text: t("Nobody wins it. Its duels stay in the records."),
+      yes: t("Yes, end it"),
       command: ["end", { match: match.id }],
     });
+  const sharing = t("Show the table on this device, and no hand.");
   return {
-    title: "Menu",
+    title: t("Menu"),
     body: [
       h("div.menu", [
-        button("Records", () => open("records"), { picture: "chart" }),
-        button("Invite", () => open("invite"), { picture: "phone" }),
-        playing && button("Players", () => open("players"), { picture: "crown" }),
-        playing && you.host && button("End the match", end, { picture: "flag" }),
+        button(t("Records"), () => open("records"), { picture: "chart" }),
+        button(t("Invite"), () => open("invite"), { picture: "phone" }),
+        playing && button(t("Players"), () => open("players"), { picture: "crown" }),
+        playing && you.host && button(t("End the match"), end, { picture: "flag" }),
       ]),
-      playing && takeHost(),
-      playing &&
-        you.seat !== null &&
-        button(`I am not ${match.players[you.seat].name}`, () => actAndClose("leave")),
+      languageSwitch(),
       (dealt || playing) &&
         panel(
-          "Settings",
-          playing &&
-            you.host &&
-            toggle("Launcher throws", match.launcher, (on) => act("setlauncher", { on })),
-          dealt &&
-            toggle(
-              "Shared screen",
-              app.shared,
-              share,
-              "Show the table on this device, and no hand.",
-            ),
+          t("Settings"),
+          dealt && toggle(t("Shared screen"), app.shared, share, sharing),
+          playing && launcherSwitch(match),
         ),
+      playing &&
+        you.seat !== null &&
+        h("div.row", [
+          button(t("I am not {name}", { name: match.players[you.seat].name }), () =>
+            actAndClose("leave"),
+          ),
+          sitOutButton(you.seat),
+        ]),
+      playing && takeHost(),
       dealt && race(match),
-      (you.host || !playing) && panel("New match", modes()),
+      (you.host || !playing) && panel(t("New match"), modes()),
+      unitWorks() && button(t("Games and times"), () => open("games"), { picture: "bolt" }),
+      workshopLink(),
     ],
   };
 }
 
-export const confirmScreen = ({ title, text, yes, command }) => ({
+const yesOrNo = (title, text, ...buttons) => ({
   title,
-  body: h("div.panel", [
-    h("p.headline", text),
-    h(
-      "div.row",
-      button("No", close),
-      button(yes, () => actAndClose(...command), { look: "main" }),
-    ),
-  ]),
+  layout: "question",
+  body: h("div.panel.yes-or-no", h("p.headline", text), h("div.row", buttons)),
 });
+
+export const confirmScreen = ({ title, text, yes, command }) =>
+  yesOrNo(
+    title,
+    text,
+    button(t("No"), close),
+    button(yes, () => actAndClose(...command), { look: "main" }),
+  );
+
+export const discardScreen = () =>
+  yesOrNo(
+    t("Leave this form?"),
+    t("What you typed has not been saved."),
+    button(t("Throw it away"), close),
+    button(t("Keep typing"), leave, { look: "main" }),
+  );

@@ -3,7 +3,7 @@
 import { act, app, open } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/words.js";
-import { arena, atRest, byHand, commentary, unitNotice, unitWorks } from "../parts/arena.js";
+import { commentary, unitLine, unitNotice, unitWorks } from "../parts/arena.js";
 import { button, iconButton, panel } from "../parts/controls.js";
 import { champion, race } from "../parts/race.js";
 import { headline, verdict } from "../parts/verdict.js";
@@ -16,7 +16,7 @@ function entries({ rounds, duels, players }) {
     entry,
     text: `Round ${before + 1}: ${players[winner].name} went out, ${count(points, "point")}.`,
   }));
-  const fought = duels.map((duel) => ({ entry: duel.entry, text: headline(duel, players), duel }));
+  const fought = duels.map((duel) => ({ entry: duel.entry, text: headline(duel), duel }));
   return [...scored, ...fought].sort((a, b) => b.entry - a.entry);
 }
 
@@ -49,33 +49,15 @@ function duelDetails(duel, match) {
   const { entry, report } = duel;
   const named = duel.seats.left !== undefined;
   const credit = () => open("pair", { purpose: "credit", entry });
-  return [
-    verdict(duel, match.players),
-    report &&
-      match.winner === null &&
-      h("div.row", [
-        button(named ? "Change names" : "Who was that?", credit, { look: named ? "" : "bright" }),
-        button("Count the cards", () => open("count", { entry })),
-      ]),
-  ];
+  const buttons = report &&
+    match.winner === null && [
+      button(named ? "Change names" : "Who was that?", credit, { look: named ? "" : "bright" }),
+      button("Count the cards", () => open("count", { entry })),
+    ];
+  return verdict(duel, { buttons });
 }
 
-function showdownPanel(match) {
-  if (!match.showdown) {
-    if (!unitWorks()) return null;
-    return atRest() ? h("p.ready", "Press the timer button to duel") : h("div.panel", arena());
-  }
-  return h("div.panel.hot", [
-    arena(),
-    byHand(match),
-    button("Cancel this showdown", () => act("disarm"), { picture: "close" }),
-  ]);
-}
-
-function isNews(duel, { rounds, showdown }) {
-  if (showdown) return showdown.last && showdown.last.id === duel?.report?.id;
-  return duel?.entry > (rounds.at(-1)?.entry ?? 0);
-}
+const isNews = (duel, { rounds }) => duel?.entry > (rounds.at(-1)?.entry ?? 0);
 
 export function scorekeeperScreen() {
   const { match } = app.snapshot;
@@ -84,7 +66,7 @@ export function scorekeeperScreen() {
   const duel = match.duels.at(-1);
   const pair = () => open("pair", { purpose: unitWorks() ? "arm" : "enterduel" });
   const actions = h("div.actions", [
-    button("Showdown", pair, { look: "main", picture: "bolt", disabled: Boolean(match.showdown) }),
+    button("Showdown", pair, { look: "main", picture: "bolt" }),
     button("End of round", () => open("score"), { look: "bright", picture: "flag" }),
   ]);
   return {
@@ -93,8 +75,9 @@ export function scorekeeperScreen() {
     layout: "wide",
     body: [
       h("div.stack", [
-        over ? champion(match) : [unitNotice(), showdownPanel(match), actions],
-        !over && isNews(duel, match) && panel("Last duel", duelDetails(duel, match)),
+        over ? champion(match) : [actions, unitLine()],
+        !over && isNews(duel, match) && h("div.panel", duelDetails(duel, match)),
+        !over && unitNotice(),
       ]),
       h("div.stack", [
         race(match),

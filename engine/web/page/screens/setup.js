@@ -3,6 +3,7 @@
 import { face } from "../art/faces.js";
 import { actAndClose, app, change, fetchWithKey } from "../lib/app.js";
 import { h } from "../lib/dom.js";
+import { t, tn, told } from "../lib/say.js";
 import * as ui from "../parts/controls.js";
 
 const CHILD_MS = 150;
@@ -13,8 +14,8 @@ const row = (player) => ({ name: "", bot: false, handicap_ms: 0, ...player, key:
 
 function begin(draft) {
   const { match } = app.snapshot;
-  const { symbols, ...rules } = match?.rules ?? app.welcome.default_rules;
-  const usual = String(symbols) === String(app.welcome.default_rules.symbols);
+  const rules = { ...(match?.rules ?? app.welcome.default_rules) };
+  delete rules.symbols;
   const players = (match?.players ?? [])
     .map((player, seat) => (match.stand_ins.includes(seat) ? { ...player, bot: false } : player))
     .filter((player) => draft.mode === "dealt" || !player.bot);
@@ -22,10 +23,9 @@ function begin(draft) {
   Object.assign(draft, {
     players: players.map((player) => row({ ...player, child: player.handicap_ms > 0 })),
     rules,
-    symbols: usual ? "" : symbols.join(" "),
+    symbols: app.snapshot.symbols ?? app.welcome.default_symbols,
     launcher: match?.launcher ?? true,
     records: [],
-    // If another phone starts a match meanwhile, this form must not replace it.
     match: match?.id ?? null,
   });
   fetchWithKey("records.json")
@@ -34,7 +34,10 @@ function begin(draft) {
     .catch(() => {}); // The form is complete without suggestions.
 }
 
-function start({ mode, players, rules, symbols, launcher, match }) {
+function start(draft) {
+  const { mode, players, rules, symbols, launcher, match } = draft;
+  // If another phone has started a match meanwhile, the table refuses once. The form is kept.
+  draft.match = app.snapshot.match?.id ?? null;
   actAndClose("start", {
     match,
     mode,
@@ -48,48 +51,54 @@ function start({ mode, players, rules, symbols, launcher, match }) {
       target_score: Number(rules.target_score),
       wild_showdown_max: Number(rules.wild_showdown_max),
     },
-    symbols,
+    symbols: symbols.trim() || null,
     launcher,
   });
 }
 
 function playerRow(player, seat, { players, records }) {
   const { limits } = app.welcome;
-  const label = `player ${seat + 1}`;
+  const place = { number: seat + 1 };
   const record = records.find(
     (each) => each.name.toLowerCase() === player.name.trim().toLowerCase(),
   );
   const suggested = record?.suggested_handicap_ms;
   const setChild = (on) => Object.assign(player, { child: on, handicap_ms: suggested || CHILD_MS });
   const moveUp = () => players.splice(seat - 1, 0, ...players.splice(seat, 1));
+  const remove = () => players.splice(seat, 1);
   return h("li.seat", { key: player.key }, [
     face(seat, player.bot),
     ui.input(player, "name", {
-      "aria-label": `Name of ${label}`,
-      placeholder: `Player ${seat + 1}`,
+      "aria-label": t("Name of player {number}", place),
+      placeholder: t("Player {number}", place),
       ...ui.playerName(limits.name),
       list: "known",
+      dir: "auto",
     }),
-    ui.iconButton("up", `Move ${label} up`, change(moveUp), { disabled: seat === 0 }),
-    ui.iconButton(
-      "close",
-      `Remove ${label}`,
-      change(() => players.splice(seat, 1)),
-      {
-        disabled: players.length <= 2,
-      },
-    ),
-    player.bot && h("div.extras", h("span.tag", "bot")),
-    !player.bot &&
+    player.bot
+      ? h("span.tag", t("bot"))
+      : ui.toggle(
+          [t("Child"), h("span.unseen", " ", t("(player {number})", place))],
+          player.child,
+          setChild,
+        ),
+    ui.iconButton("up", t("Move player {number} up", place), change(moveUp), {
+      disabled: seat === 0,
+    }),
+    ui.iconButton("close", t("Remove player {number}", place), change(remove), {
+      disabled: players.length <= 2,
+    }),
+    player.child &&
+      !player.bot &&
       h("div.extras", [
-        ui.toggle(["Child", h("span.unseen", ` (${label})`)], player.child, setChild),
-        player.child &&
-          ui.field(
-            "Head start, ms",
-            ui.input(player, "handicap_ms", ui.wholeNumber(0, limits.handicap_ms)),
-          ),
-        suggested > 0 && h("small", `Records suggest ${suggested} ms`),
+        ui.field(
+          t("Head start, ms"),
+          ui.input(player, "handicap_ms", ui.wholeNumber(0, limits.handicap_ms)),
+        ),
       ]),
+    !player.bot &&
+      suggested > 0 &&
+      h("small.extras", t("Records suggest {ms} ms", { ms: suggested })),
   ]);
 }
 
@@ -107,16 +116,32 @@ function adders({ mode, players }) {
     players[empty < 0 ? players.length : empty] = row({ name, bot: true });
   };
   return h("div.row", [
-    ui.button("Add player", addPlayer, { picture: "plus", disabled }),
-    mode === "dealt" && ui.button("Add bot", change(addBot), { picture: "plus", disabled }),
+    ui.button(t("Add player"), addPlayer, { picture: "plus", disabled }),
+    mode === "dealt" && ui.button(t("Add bot"), change(addBot), { picture: "plus", disabled }),
   ]);
+}
+
+/** The table lists a match's rules, but it has not seen this form's yet. */
+function changedRules({ mode, rules, symbols }) {
+  const { house_rules, default_rules, default_symbols } = app.welcome;
+  const changed = (rule) => Number(rules[rule]) !== default_rules[rule];
+  const cards = tn("{count} card", "{count} cards", Number(rules.wild_showdown_max));
+  const changes = [
+    ...Object.entries(house_rules).map(([rule, [title]]) => rules[rule] && { code: title }),
+    changed("target_score") &&
+      tn("Play to {count} point", "Play to {count} points", Number(rules.target_score)),
+    changed("wild_showdown_max") && t("Wild Showdown for up to {cards}", { cards }),
+    mode === "dealt" &&
+      symbols.trim() !== default_symbols &&
+      (symbols.trim() ? t("Symbol cards: {symbols}", { symbols }) : t("No symbol cards")),
+  ].filter(Boolean);
+  return changes.length ? changes : t("none");
 }
 
 function houseRules(draft) {
   const { house_rules, limits } = app.welcome;
   const { rules } = draft;
-  const on = Object.keys(house_rules).filter((rule) => rules[rule]);
-  const symbols = { placeholder: "1*1 3*1 5*2 7*2 9*3", maxlength: 1000, spellcheck: "false" };
+  const symbols = { placeholder: t("none"), maxlength: 1000, spellcheck: "false" };
   // A browser cannot point at a wrong value that is folded away.
   const reveal = (event) => (event.target.closest("details").open = true);
   const number = (label, rule) =>
@@ -125,16 +150,21 @@ function houseRules(draft) {
       ui.input(rules, rule, { ...ui.wholeNumber(1, limits[rule]), oninvalid: reveal }),
     );
   return h("details.panel", [
-    h("summary", `House rules: ${on.map((rule) => house_rules[rule][0]).join(", ") || "none"}`),
+    h("summary", t("House rules: {rules}", { rules: changedRules(draft) })),
     h("div.stack", [
       Object.entries(house_rules).map(([rule, [title, words]]) =>
-        ui.toggle(title, rules[rule], (chosen) => (rules[rule] = chosen), words),
+        ui.toggle(
+          told({ code: title }),
+          rules[rule],
+          (on) => (rules[rule] = on),
+          told({ code: words }),
+        ),
       ),
-      number("Play to", "target_score"),
-      number("Most cards on a Wild Showdown", "wild_showdown_max"),
+      number(t("Play to"), "target_score"),
+      number(t("Most cards on a Wild Showdown"), "wild_showdown_max"),
       draft.mode === "dealt" && [
-        ui.field("Your deck's symbol cards", ui.input(draft, "symbols", symbols)),
-        h("small", "5*2 is a 5 in each colour, for two cards. R5*2 is the red one alone."),
+        ui.field(t("Your deck's symbol cards"), ui.input(draft, "symbols", symbols)),
+        h("small", t("5*2 is a 5 in each colour, for two cards. R5*2 is the red one alone.")),
       ],
     ]),
   ]);
@@ -144,13 +174,13 @@ export function setupScreen(draft) {
   if (!draft.players) begin(draft);
   const { match } = app.snapshot;
   const replaces = match && match.winner === null && !match.abandoned;
-  const props = draft.mode === "dealt" && "Cards in the tray are only props in this game.";
+  const props = draft.mode === "dealt" && t("Cards in the tray are only props in this game.");
   return {
-    title: "Who is playing?",
+    title: t("Who is playing?"),
     body: ui.form(
       () => start(draft),
       ui.panel(
-        "Seats, going left round the table",
+        t("Seats, going left round the table"),
         h(
           "ol.stack",
           draft.players.map((player, seat) => playerRow(player, seat, draft)),
@@ -165,10 +195,10 @@ export function setupScreen(draft) {
       houseRules(draft),
       h(
         "div.panel",
-        ui.toggle("Launcher throws", draft.launcher, (on) => (draft.launcher = on), props),
+        ui.toggle(t("Launcher throws"), draft.launcher, (on) => (draft.launcher = on), props),
       ),
-      replaces && h("p.notice", "Starting ends the match in progress."),
-      ui.submitButton("Start the match"),
+      replaces && h("p.notice", t("Starting ends the match in progress.")),
+      ui.submitButton(t("Start the match")),
     ),
   };
 }
