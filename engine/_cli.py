@@ -47,11 +47,15 @@ def main() -> None:
 @socket_option
 @state_dir_option
 @click.option("--seed", type=int, help="Deal the same cards as the last time with this number.")
-def play(socket_path: Path | None, state_dir: Path | None, seed: int | None) -> None:
+@click.option("--lang", metavar="CODE", help="The game's language, such as ms. Default: from LANG.")
+def play(
+    socket_path: Path | None, state_dir: Path | None, seed: int | None, lang: str | None
+) -> None:
     """Play a match in the terminal."""
-    from engine.terminal._launch import launch
+    from engine.present import terminal_language
+    from engine.terminal import launch
 
-    launch(socket_path, state_dir or default_state_dir(), seed)
+    launch(socket_path, state_dir or default_state_dir(), seed, terminal_language(lang))
 
 
 @main.command()

@@ -1,1 +1,5 @@
-"""`showdown play`: the game in a terminal."""
+"""The game in a terminal."""
+
+from engine.terminal._launch import launch
+
+__all__ = ["launch"]

@@ -1,9 +1,12 @@
+from collections.abc import Sequence
 from typing import ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.theme import Theme
 
+from engine.messages import Message
+from engine.present import ENGLISH, Language
 from engine.table import Pace, Store
 from engine.terminal import _palette as palette
 from engine.terminal._game import GameScreen
@@ -24,7 +27,7 @@ _THEME = Theme(
 
 
 class ShowdownApp(App[None]):
-    """`pace` overrides the speed chosen at set-up."""
+    """Goes from set-up to a match and back again. `pace` overrides the speed chosen at set-up."""
 
     TITLE = "Showdown"
     CSS_PATH = "showdown.tcss"
@@ -40,6 +43,8 @@ class ShowdownApp(App[None]):
         own_mock: bool = False,
         seed: int | None = None,
         pace: Pace | None = None,
+        language: Language = ENGLISH,
+        warnings: Sequence[Message] = (),
     ) -> None:
         super().__init__()
         self._store = store
@@ -47,6 +52,8 @@ class ShowdownApp(App[None]):
         self._own_mock = own_mock
         self._seed = seed
         self._pace = pace
+        self._word = language
+        self._warnings = warnings
 
     def on_mount(self) -> None:
         self.register_theme(_THEME)
@@ -55,6 +62,10 @@ class ShowdownApp(App[None]):
 
     async def _play_matches(self) -> None:
         while True:
-            setup = SetupScreen(self._store, own_mock=self._own_mock, seed=self._seed)
+            setup = SetupScreen(
+                self._store, self._word, self._warnings, own_mock=self._own_mock, seed=self._seed
+            )
             table, pace = await self.push_screen_wait(setup)
-            await self.push_screen_wait(GameScreen(table, self._unit, self._pace or pace))
+            await self.push_screen_wait(
+                GameScreen(table, self._unit, self._pace or pace, self._word)
+            )

@@ -5,12 +5,27 @@ from collections.abc import Collection, Sequence
 from rich.style import Style
 from rich.text import Text
 
+from engine.messages import say_as
+from engine.present import Language, color_name
 from engine.rules import Card, Color, RoundView
 from engine.terminal import _palette as palette
+from engine.terminal._text import cell, centered
 
 _WIDE, _NARROW = 7, 6
-_COLORS = {Color.RED: "RED", Color.YELLOW: "YEL", Color.GREEN: "GRN", Color.BLUE: "BLU"}
-_FACES = {"skip": "SKIP", "rev": "REV", "W": "ANY", "W+4": "+4", "WS": "DUEL"}
+_COLORS = {
+    Color.RED: say_as("on a card, in four letters at most", "RED"),
+    Color.YELLOW: say_as("on a card, in four letters at most", "YEL"),
+    Color.GREEN: say_as("on a card, in four letters at most", "GRN"),
+    Color.BLUE: say_as("on a card, in four letters at most", "BLU"),
+    None: say_as("on a card, in four letters at most", "WILD"),
+}
+_FACES = {
+    "skip": say_as("on a card, in four letters at most", "SKIP"),
+    "rev": say_as("on a card, in four letters at most", "REV"),
+    "W": say_as("on a card, in four letters at most", "ANY"),
+    "WS": say_as("on a card, in four letters at most", "DUEL"),
+}
+_NEW = say_as("under a card, in five letters at most", "new")
 _PLAIN, _CHOSEN = "╭─╮│╰╯", "╔═╗║╚╝"
 _MARGIN = 4
 
@@ -20,15 +35,25 @@ def _box(rows: Sequence[str], style: str, width: int, frame: str = _PLAIN) -> li
     inner = width - 2
     lines = [
         top_left + bar * inner + top_right,
-        *(f"{wall}{row:^{inner}}{wall}" for row in rows),
+        *(wall + cell(row, inner).plain + wall for row in rows),
         low_left + bar * inner + low_right,
     ]
     return [Text(line, f"bold {style}") for line in lines]
 
 
-def _face(card: Card) -> tuple[str, str, str]:
+def face_label(word: Language, face: str) -> str:
+    return word(_FACES[face]) if face in _FACES else face.removeprefix("W")
+
+
+def chip(word: Language, card: Card) -> Text:
+    """A card on one line, with its points where its face does not show them."""
+    worth = "" if card.face.isdigit() else f"={card.points}"
+    return Text(f" {face_label(word, card.face)}{worth} ", f"bold {palette.CARDS[card.color][0]}")
+
+
+def _face(word: Language, card: Card) -> tuple[str, str, str]:
     symbol = f"★{card.symbol}" if card.symbol else "★?" if card.face == "WS" else ""
-    return _COLORS[card.color] if card.color else "WILD", _FACES.get(card.face, card.face), symbol
+    return word(_COLORS[card.color]), face_label(word, card.face), symbol
 
 
 def _side_by_side(columns: Sequence[Sequence[Text]], gap: str = "") -> Text:
@@ -37,15 +62,17 @@ def _side_by_side(columns: Sequence[Sequence[Text]], gap: str = "") -> Text:
     return picture
 
 
-def piles(view: RoundView) -> Text:
-    name, face, symbol = _face(view.top)
+def piles(word: Language, view: RoundView) -> Text:
+    name, face, symbol = _face(word, view.top)
     back = _box(["╲╲╲", "╲╲╲", str(view.draw_pile), "╲╲╲", "╲╲╲"], palette.CARD_BACK, 5)
     top = _box([name, "", face, "", symbol], palette.CARDS[view.top.color][0], 9)
-    color = Text(f"{view.color.upper():^15}", f"bold {palette.CARDS[view.color][0]}")
+    color = cell(word(color_name(view.color)).upper(), 15, f"bold {palette.CARDS[view.color][0]}")
     return Text("\n").join([_side_by_side([back, top], " "), Text(" " * 15), color])
 
 
-def hand(view: RoundView, cursor: int | None, fresh: Collection[Card], width: int) -> Text:
+def hand(
+    word: Language, view: RoundView, cursor: int | None, fresh: Collection[Card], width: int
+) -> Text:
     """The cards around the cursor, as many as fit, with a count of the rest at each end."""
     cards = view.hand
     size = _WIDE if len(cards) * _WIDE <= width else _NARROW
@@ -57,10 +84,10 @@ def hand(view: RoundView, cursor: int | None, fresh: Collection[Card], width: in
         playable = card in view.playable
         style = palette.CARDS[card.color][choosing and not playable]
         chosen = choosing and index == cursor
-        lines = _box(_face(card), style, size, _CHOSEN if chosen else _PLAIN)
+        lines = _box(_face(word, card), style, size, _CHOSEN if chosen else _PLAIN)
         for line in lines:
             line.stylize(Style(meta={"card": index}))
-        mark = Text(f"{'▲' * playable + 'new' * (card in fresh):^{size}}", f"bold {palette.GOLD}")
+        mark = cell("▲" * playable + word(_NEW) * (card in fresh), size, f"bold {palette.GOLD}")
         blank = Text(" " * size)
         columns.append([*lines, mark, blank] if chosen else [blank, *lines, mark])
     if room < len(cards):
@@ -77,4 +104,4 @@ def _more(arrow: str, hidden: Sequence[Card], view: RoundView) -> list[Text]:
 
 def hidden_hand(message: str) -> Text:
     backs = [_box(["╲╲╲╲╲"] * 3, palette.CARD_BACK, _WIDE)] * 5
-    return Text("\n").join([_side_by_side(backs), Text(), Text(message, palette.FAINT)])
+    return centered([*_side_by_side(backs).split(), Text(), Text(message, palette.FAINT)])

@@ -7,6 +7,9 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Button, Static
 
+from engine.messages import Message, say
+from engine.present import Language
+
 
 class ConfirmScreen(ModalScreen[bool]):
     """No has the focus, so that a second Enter does no harm."""
@@ -18,18 +21,19 @@ class ConfirmScreen(ModalScreen[bool]):
         Binding("left,right", "app.focus_next"),
     ]
 
-    def __init__(self, question: str, *, no: str, yes: str) -> None:
+    def __init__(self, word: Language, question: Message, *, no: Message, yes: Message) -> None:
         super().__init__()
+        self._word = word
         self._question = question
         self._answers = {"no": no, "yes": yes}
 
     def compose(self) -> ComposeResult:
         with Vertical(id="confirm") as box:
-            box.border_subtitle = "Y yes · N no"
-            yield Static(Text(self._question))
+            box.border_subtitle = Text(self._word(say("Y yes · N no")))
+            yield Static(Text(self._word(self._question)))
             with Horizontal(id="buttons"):
                 for name, label in self._answers.items():
-                    yield Button(label, id=name, compact=True)
+                    yield Button(Text(self._word(label)), id=name, compact=True)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         if self.is_current:

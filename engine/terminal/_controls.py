@@ -1,13 +1,14 @@
 """What the keys do. One keyboard serves every person at the table; nothing here draws."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from msgspec.structs import replace
 
-from engine.present import card_count, card_name
+from engine.messages import Message, message_of, say
+from engine.present import card_count, card_name, color_name
 from engine.rules import (
     CallUno,
     Card,
@@ -16,20 +17,24 @@ from engine.rules import (
     Color,
     Draw,
     GameError,
+    Move,
     Pass,
     Phase,
     Play,
     RoundView,
 )
+from engine.rules.parts import MAX_PLAYERS
 from engine.table import Table
+from engine.terminal._text import short_names
 
 _STEPS = {"left": -1, "right": 1}
+_NAME_WIDTH = 14
 
 
 @dataclass(frozen=True)
 class Option:
     key: str
-    label: str
+    label: Message | str
     choose: Callable[[], None]
     color: Color | None = None
 
@@ -38,26 +43,38 @@ class Option:
 class Question:
     """Asked in the prompt and not in a dialog, so that UNO and Catch stay within reach."""
 
-    text: str
+    text: Message
     options: Sequence[Option]
     cursor: int = 0
+    outlasts_turn: bool = False
+    typed: str = ""
 
 
 class Controls:
+    """The table as the keyboard's holder sees it, and the choices that they have half made."""
+
     def __init__(self, table: Table) -> None:
         self._table = table
         self.view = table.view(None)
-        self.people = [seat for seat, player in enumerate(self.view.players) if not player.bot]
+        # What the last key asks of the table, until it is saved or refused.
+        self._request: Callable[[], None] | None = None
         # Whose hand is on the screen.
-        self.holder = self.people[0] if len(self.people) == 1 else None
+        self.holder: int | None = None
         # The holder's turn ended in a draw, so the hand stays up until they have seen it.
         self.reading = False
         self.cursor = 0
         self.fresh: set[Card] = set()
         self.question: Question | None = None
         self.will_call_uno = False
-        self.notice = ""
+        self.notice: Message | None = None
+        self.wants_newcomer = False
         self.look()
+
+    @property
+    def people(self) -> list[int]:
+        """The seats of those in this round who are not bots."""
+        seats = enumerate(self.view.players)
+        return [seat for seat, player in seats if not player.bot and seat not in self.round.out]
 
     @property
     def round(self) -> RoundView:
@@ -77,7 +94,14 @@ class Controls:
 
     def look(self) -> None:
         """Catch up with the table."""
+        if self._request is not None:
+            return
         before, was_acting, round_number = self.round, self.acting, self.view.round_number
+        self.view = self._table.view(None)
+        if len(self.people) == 1:
+            self.holder = self.people[0]
+        elif self.holder not in self.people:
+            self.holder = None
         self.view = self._table.view(self.holder)
         staged = self.round.phase in (Phase.SHOWDOWN, Phase.OVER)
         self.reading &= not (staged or self.acting)
@@ -90,27 +114,32 @@ class Controls:
         elif gained := Counter(game.hand) - Counter(before.hand):
             self.fresh |= set(gained)
         if (game.turn, game.phase) != (before.turn, before.phase):
-            self.question, self.notice = None, ""
+            self.notice = None
+            # Bots play on while people choose who sits out.
+            if self.question and (staged or not self.question.outlasts_turn):
+                self.question = None
         if self.acting and (not was_acting or game.hand != before.hand) and game.playable:
             self.cursor = game.hand.index(game.playable[0])
         self.cursor = max(0, min(self.cursor, len(game.hand) - 1))
         self.will_call_uno &= self.acting and len(game.hand) == 2
 
-    def press(self, key: str) -> None:
-        self.notice = ""
+    async def press(self, key: str) -> None:
+        refusal, reading = None, self.reading
         try:
             self._press(key)
+            if self._request is not None:
+                await self._table.call(self._request)
         except GameError as error:
-            self.question = None
-            self.look()
-            self.notice = str(error)
-        else:
-            self.look()
+            self.question, self.reading, refusal = None, reading, message_of(error)
+        finally:
+            self._request = None
+        self.look()
+        self.notice = refusal
 
-    def click_card(self, index: int) -> None:
+    async def click_card(self, index: int) -> None:
         if self.acting and self.question is None and index < len(self.round.hand):
             self.cursor = index
-            self.press("enter")
+            await self.press("enter")
 
     def _press(self, key: str) -> None:
         game, revision = self.round, self.view.revision
@@ -125,9 +154,11 @@ class Controls:
         elif key == "space" and self.awaited is not None:
             self.holder = self.awaited
         elif key == "space" and game.phase is Phase.OVER:
-            self._table.deal(revision)
+            self._request = partial(self._table.deal, revision)
         elif key == "s" and self.view.showdown is not None:
             self._ask_who_won(list(self.view.showdown.seats.values()))
+        elif key == "p" and self.view.showdown is None and self.view.winner is None:
+            self._ask_about_seats()
         elif key in _STEPS and game.hand:
             self.cursor = (self.cursor + _STEPS[key]) % len(game.hand)
         elif self.acting:
@@ -150,39 +181,47 @@ class Controls:
     def _pick(self, card: Card) -> None:
         game = self.round
         if card not in game.playable:
-            way_out = "K keeps it" if game.can_pass else "D draws"
-            cure = f"Pick a card marked ▲, or {way_out}." if game.playable else "D draws."
-            raise GameError(f"The {card_name(card)} cannot be played now. {cure}")
+            cure = say("Pick a card marked ▲, or D draws.") if game.playable else say("D draws.")
+            if game.can_pass:
+                cure = say("Pick the card marked ▲, or K keeps it.")
+            raise GameError(
+                say("The {card} cannot be played now. {cure}", card=card_name(card), cure=cure)
+            )
         play = Play(game.turn, card)
         if card.color is not None:
             self._play(play)
             return
         held = [other.color for other in game.hand]
         options = [
-            Option(color[0], color.title(), partial(self._play, replace(play, color=color)), color)
+            Option(
+                color[0], color_name(color), partial(self._play, replace(play, color=color)), color
+            )
             for color in Color
         ]
         longest = max(range(len(options)), key=lambda index: held.count(options[index].color))
-        self.question = Question("Which colour?", options, longest)
+        self.question = Question(say("Which colour?"), options, longest)
 
     def _play(self, play: Play) -> None:
         """Ask for what a Wild Showdown still lacks, or make the move."""
         if play.card.face != "WS" or play.count is not None:
             self._move(replace(play, uno=self.will_call_uno))
         elif play.opponent is None:
-            rivals = {
-                f"{player.name} ({self.round.sizes[seat]})": replace(play, opponent=seat)
-                for seat, player in enumerate(self.view.players)
-                if seat != play.seat
-            }
-            self._offer("Against whom?", rivals)
+            rivals = [
+                (f"{name} ({self.round.sizes[seat]})", replace(play, opponent=seat))
+                for seat, name in enumerate(short_names(self.view, _NAME_WIDTH))
+                if seat != play.seat and seat not in self.round.out
+            ]
+            self._offer(say("Against whom?"), rivals)
         else:
             counts = range(1, self.view.rules.wild_showdown_max + 1)
-            label = card_count if len(counts) <= 5 else str
-            self._offer("For how many?", {str(label(n)): replace(play, count=n) for n in counts})
+            stakes = [
+                (card_count(count) if len(counts) <= 5 else "", replace(play, count=count))
+                for count in counts
+            ]
+            self._offer(say("For how many?"), stakes)
 
-    def _offer(self, text: str, plays: dict[str, Play]) -> None:
-        options = _numbered({label: partial(self._play, play) for label, play in plays.items()})
+    def _offer(self, text: Message, plays: Sequence[tuple[Message | str, Play]]) -> None:
+        options = _numbered([(label, partial(self._play, play)) for label, play in plays])
         if len(options) == 1:
             options[0].choose()
         else:
@@ -190,10 +229,32 @@ class Controls:
 
     def _ask_who_won(self, seats: Sequence[int]) -> None:
         def settle(seat: int) -> None:
-            self._table.settle(self.view.revision, seat)
+            self._request = partial(self._table.settle, self.view.revision, seat)
 
-        names = {self.view.players[seat].name: partial(settle, seat) for seat in seats}
-        self.question = Question("Settle it by hand. Who won?", _numbered(names))
+        names = [(self.view.players[seat].name, partial(settle, seat)) for seat in seats]
+        self.question = Question(say("Settle it by hand. Who won?"), _numbered(names))
+
+    def _ask_about_seats(self) -> None:
+        def newcomer() -> None:
+            self.wants_newcomer = True
+
+        names = enumerate(short_names(self.view, _NAME_WIDTH))
+        options = _numbered([(name, partial(self._ask_to_move, seat)) for seat, name in names])
+        if len(options) < MAX_PLAYERS:
+            options.append(Option("n", say("Someone new"), newcomer))
+        self.question = Question(say("Who sits out or comes back?"), options, outlasts_turn=True)
+
+    def _ask_to_move(self, seat: int) -> None:
+        name, leaves = self.view.players[seat].name, seat not in self.view.out
+
+        def move() -> None:
+            self._request = partial(self._table.sit_out, seat, leaves)
+
+        text = say("Deal {name} in at the next round?", name=name)
+        if leaves:
+            text = say("{name} sits out, and gives up any cards in hand?", name=name)
+        options = [Option("n", say("No"), lambda: None), Option("y", say("Yes"), move)]
+        self.question = Question(text, options, outlasts_turn=True)
 
     def _answer(self, question: Question, key: str) -> None:
         options = question.options
@@ -202,36 +263,42 @@ class Controls:
             question.cursor = (question.cursor + _STEPS[key]) % len(options)
         elif key == "escape":
             self.question = None
+        elif key.isdigit() and any(len(option.key) > 1 for option in options):
+            # A 1 may be the start of 12, so digits only choose, and Enter picks.
+            numbers = [option.key for option in options]
+            question.typed = question.typed + key if question.typed + key in numbers else key
+            if question.typed in numbers:
+                question.cursor = numbers.index(question.typed)
         elif chosen or key == "enter":
             self.question = None
             (chosen or options[question.cursor]).choose()
 
     def _move(self, move: Play | Draw | Pass | Challenge) -> None:
-        self._table.move(self.view.revision, move)
+        self._send(move)
         self.fresh = set()
         self.reading = len(self.people) > 1 and isinstance(move, Draw | Challenge)
 
     def _call_uno(self) -> None:
         game = self.round
         if game.exposed is not None and game.exposed in self.people:
-            self._table.move(self.view.revision, CallUno(game.exposed))
+            self._send(CallUno(game.exposed))
         elif self.acting and len(game.hand) == 2:
             self.will_call_uno = True
         else:
-            raise GameError("Call UNO just before or after playing your second-to-last card.")
+            raise GameError(say("Call UNO just before or after playing your second-to-last card."))
 
     def _catch(self) -> None:
         exposed = self.round.exposed
         if exposed is None:
-            raise GameError("Nobody has missed an UNO call.")
+            raise GameError(say("Nobody has missed an UNO call."))
         others = [seat for seat in (self.holder, *self.people) if seat not in (None, exposed)]
         if not others or others[0] is None:
-            raise GameError("Only a rival can be caught. U calls UNO.")
-        self._table.move(self.view.revision, Catch(others[0], exposed))
+            raise GameError(say("Only a rival can be caught. U calls UNO."))
+        self._send(Catch(others[0], exposed))
+
+    def _send(self, move: Move) -> None:
+        self._request = partial(self._table.move, self.view.revision, move)
 
 
-def _numbered(choices: Mapping[str, Callable[[], None]]) -> list[Option]:
-    return [
-        Option(str(number), label, choose)
-        for number, (label, choose) in enumerate(choices.items(), 1)
-    ]
+def _numbered(choices: Sequence[tuple[Message | str, Callable[[], None]]]) -> list[Option]:
+    return [Option(str(number), label, choose) for number, (label, choose) in enumerate(choices, 1)]

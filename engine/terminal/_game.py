@@ -1,44 +1,58 @@
 """The table on screen."""
 
-import contextlib
+from collections.abc import Iterable
 
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Center, Container, Horizontal
+from textual.containers import Center, Horizontal, VerticalScroll
 from textual.screen import Screen
+from textual.timer import Timer
 from textual.widgets import Static
 
+from engine.messages import Message, say
+from engine.present import Language, UnitFollower, duel_story, launcher_line, unit_warnings
 from engine.rules import Phase
 from engine.table import Duel, Pace, Pending, Runner, Table
 from engine.terminal import _cards, _panels, _prompts
 from engine.terminal import _palette as palette
 from engine.terminal._controls import Controls
+from engine.terminal._duel_keys import PADDLE_KEYS, DuelKeys, has_duel, is_at_a_paddle
 from engine.terminal._help import HelpScreen
-from engine.terminal._unit_panel import PADDLE_KEYS, instruction, unit_panel
-from unit import Client, Side, State, UnitError
-from unit.protocol import Button
+from engine.terminal._people import NewcomerScreen
+from engine.terminal._round_end import round_end
+from engine.terminal._text import keys
+from engine.terminal._unit_panel import LAMPS, instruction, unit_panel
+from unit import Client, Side, Sounded, State, UnitEvent
 
-_BUTTONS: dict[str, Button] = {
-    "space": "timer",
-    PADDLE_KEYS[Side.LEFT]: "left",
-    PADDLE_KEYS[Side.RIGHT]: "right",
-}
 _COLUMNS, _ROWS = 80, 24
 # The columns and rows that showdown.tcss gives to all but the log's text.
 _BESIDE_LOG, _AROUND_LOG = 52, 13
+# The lamps follow the unit's beeps. For a unit that is quiet, this is their usual spacing.
+_BEAT_S = 2 / 3
+_SCROLL = {"up": -3, "down": 3}
 
 
 class GameScreen(Screen[None], inherit_bindings=False):
-    def __init__(self, table: Table, unit: Client, pace: Pace) -> None:
+    """Draws one match, and hands each key to the unit or to the controls."""
+
+    def __init__(self, table: Table, unit: Client, pace: Pace, word: Language) -> None:
         super().__init__()
-        self._unit = unit
+        self._table = table
         self._pace = pace
-        self._runner = Runner(table, unit, pace)
+        self._word = word
+        self._follower = UnitFollower(unit, pace.retry_s)
+        self._runner = Runner(table, unit, pace, self._follower)
         self._controls = Controls(table)
+        self._duel_keys = DuelKeys(unit, self._follower)
         # A settled duel stays on screen for a moment. Those up to this entry have had theirs.
         self._seen_entry = table.revision
         self._result: Duel | None = None
+        # Set-up has shown this many.
+        self._warned = len(table.store.warning_messages)
+        self._lamps = self._beeps = 0
+        self._beat: Timer | None = None
+        self._newcomer: dict[str, str] = {}
         self._drawn: dict[str, Text] = {}
 
     def compose(self) -> ComposeResult:
@@ -49,7 +63,7 @@ class GameScreen(Screen[None], inherit_bindings=False):
             yield Static(id="players")
             yield Static(id="piles")
             yield Static(id="log")
-        with Container(id="stage"):
+        with VerticalScroll(id="stage", can_focus=False):
             yield Static(id="scene")
         yield Static(id="prompt")
         yield Static(id="notice")
@@ -58,6 +72,8 @@ class GameScreen(Screen[None], inherit_bindings=False):
         yield Static(id="keys")
 
     def on_mount(self) -> None:
+        self._follower.subscribe(self._count_down)
+        self.run_worker(self._follower.run())
         self.run_worker(self._runner.run())
         self.run_worker(self._follow())
 
@@ -68,45 +84,63 @@ class GameScreen(Screen[None], inherit_bindings=False):
         # Or it would go on to the screen that it opens.
         event.stop()
         key, controls = event.key.lower().removeprefix("shift+"), self._controls
-        if key == "q":
+        showing_result = self._result is not None and controls.view.showdown is None
+        if await self._duel_keys.take(key, controls.view):
+            pass
+        elif key in PADDLE_KEYS.values() or (showing_result and is_at_a_paddle(key)):
+            # A slow hand must not wipe the result that it is waiting for, or quit.
+            pass
+        elif key == "q":
             self.app.exit()
         elif key in ("question_mark", "h", "f1"):
-            self.app.push_screen(HelpScreen(controls.view.rules))
-        elif key in _BUTTONS and controls.view.showdown is not None:
-            await self._press_button(_BUTTONS[key])
-        elif key == "space" and controls.view.winner is not None and self._result is None:
+            self.app.push_screen(HelpScreen(self._word, controls.view.rules))
+        elif showing_result and key not in ("u", "c"):
+            # It plays nothing on a table that was out of sight.
+            self._result = None
+        elif key == "space" and controls.view.winner is not None:
             self.dismiss()
-        elif key not in PADDLE_KEYS.values():
-            # A slow paddle hand must not wipe the result that it is waiting for.
-            # Other keys put the result away, and play nothing on a table that was out of sight.
-            if self._result is None or controls.view.showdown or key in ("u", "c"):
-                controls.press(key)
-            self._result = None
-            self._draw()
-
-    def on_click(self, event: events.Click) -> None:
-        if (index := event.style.meta.get("card")) is not None:
-            self._result = None
-            self._controls.click_card(index)
-            self._draw()
-
-    @property
-    def _on_keys(self) -> bool:
-        return self._runner.status is not None and self._runner.status.backend == "mock"
-
-    async def _press_button(self, button: Button) -> None:
-        status, pending = self._runner.status, self._controls.view.showdown
-        if not (self._on_keys and status and pending and status.duel == pending.duel_id):
             return
-        if button != "timer" or status.state is State.ARMED:
-            # The runner shows a unit that has gone.
-            with contextlib.suppress(UnitError):
-                await self._unit.press(button)
+        elif key in _SCROLL and controls.round.phase is Phase.OVER:
+            self.query_one("#stage").scroll_relative(y=_SCROLL[key], animate=False)
+        else:
+            self._result = None
+            await controls.press(key)
+        if controls.wants_newcomer:
+            controls.wants_newcomer = False
+            self.app.push_screen(NewcomerScreen(self._word, self._table, self._newcomer))
+        self._draw()
+
+    async def on_click(self, event: events.Click) -> None:
+        if (index := event.style.meta.get("card")) is not None:
+            if self._result is None:
+                await self._controls.click_card(index)
+            self._result = None
+            self._draw()
 
     async def _follow(self) -> None:
         async for _ in self._runner.changes():
             self._controls.look()
             self._draw()
+
+    def _count_down(self, event: UnitEvent | None) -> None:
+        status = self._follower.status
+        if status is None or status.state is not State.COUNTDOWN:
+            self._lamps = self._beeps = 0
+        elif isinstance(event, Sounded) and event.hz:
+            self._lamps = min(LAMPS, self._beeps + 1)
+            self._draw()
+        elif isinstance(event, Sounded):
+            # By their ends, since the first begins before the status says "countdown".
+            self._beeps += 1
+        elif not self._lamps:
+            self._lamps = 1
+            self._beat = self.set_interval(_BEAT_S, self._light_next, repeat=LAMPS - 1)
+        if self._beat and (self._beeps or not self._lamps):
+            self._beat.stop()
+
+    def _light_next(self) -> None:
+        self._lamps = min(LAMPS, self._lamps + 1)
+        self._draw()
 
     def _note_result(self) -> None:
         duels = self._controls.view.duels
@@ -121,78 +155,107 @@ class GameScreen(Screen[None], inherit_bindings=False):
             self._draw()
 
     def _draw(self) -> None:
-        controls, runner = self._controls, self._runner
+        word, controls, status = self._word, self._controls, self._follower.status
         view, game = controls.view, controls.round
         self._note_result()
         shown = view.showdown or self._result
+        duelling = self._duel_keys.duelling(view)
+        if duelling:
+            controls.question = None
         self._show("title", self._title())
         self._show("unit", self._unit_name())
         staged = shown is not None or game.phase is Phase.OVER
         self.query_one("#table").display = not staged
         self.query_one("#stage").display = staged
         if shown is not None:
-            self._show("scene", unit_panel(view, shown, runner.status, self._thrown(shown)))
+            thrown = self._thrown(shown)
+            self._show("scene", unit_panel(word, view, shown, status, thrown, self._lamps))
         elif staged:
-            self._show("scene", _panels.standings(view))
+            self._show("scene", round_end(word, view))
         else:
             self._draw_table()
         if controls.question is not None:
-            self._show("prompt", _prompts.question_text(controls.question))
+            self._show("prompt", _prompts.question_text(word, controls.question, self.size.width))
         elif shown is not None:
-            self._show("prompt", Text(instruction(view, shown, runner.status), "bold"))
+            self._show("prompt", self._sentences(instruction(view, shown, status), "bold"))
         else:
-            self._show("prompt", Text(_prompts.turn_text(controls), "bold"))
-        trouble = controls.notice or runner.problem
-        hint = _prompts.uno_text(controls) or " ".join(
-            runner.status.warnings if runner.status else ()
-        )
-        self._show("notice", Text(trouble or hint, palette.ALARM if trouble else palette.GOLD))
+            self._show("prompt", self._sentences([_prompts.turn_text(controls)], "bold"))
+        self._show("notice", self._notice(shown))
         self._draw_hand()
-        self._show("keys", _panels.keys(_prompts.key_hints(controls, paddles=self._on_keys)))
+        hints = _prompts.key_hints(controls, paddles=self._duel_keys.are_paddles, duelling=duelling)
+        if isinstance(shown, Duel):
+            hints = [(_prompts.SPACE, say("go on"))]
+        self._show("keys", keys(word, hints))
+
+    def _sentences(self, messages: Iterable[Message], style: str) -> Text:
+        return Text(" ".join(map(self._word, messages)), style)
+
+    def _notice(self, shown: Pending | Duel | None) -> Text:
+        controls, status = self._controls, self._follower.status
+        if trouble := controls.notice or self._runner.problem_message:
+            by_hand = [say("S settles the showdown by hand.")] if isinstance(shown, Pending) else []
+            return self._sentences([trouble, *by_hand], palette.ALARM)
+        if uno := _prompts.uno_text(controls):
+            return self._sentences([uno], palette.GOLD)
+        notes = [*self._table.store.warning_messages[self._warned :], *unit_warnings(status)]
+        # A switch that was turned off at set-up needs no telling.
+        if status and status.has_launcher and not status.launcher and controls.view.launcher:
+            notes.append(launcher_line(status))
+        if isinstance(shown, Duel) and shown.report is not None:
+            names = [player.name for player in controls.view.players]
+            notes = [*duel_story(shown, names).remarks, *notes]
+        return self._sentences(dict.fromkeys(notes), palette.GOLD)
 
     def _thrown(self, shown: Pending | Duel) -> Side | None:
         if isinstance(shown, Duel):
             return shown.losing_side if shown.report and shown.report.thrown else None
-        status = self._runner.status
-        return self._runner.thrown if status and status.duel == shown.duel_id else None
+        status = self._follower.status
+        return self._follower.thrown if status and has_duel(status, shown) else None
 
     def _draw_table(self) -> None:
-        view, game = self._controls.view, self._controls.round
+        word, view, game = self._word, self._controls.view, self._controls.round
         players, log = self.query_one("#players"), self.query_one("#log")
-        players.border_title = "Play goes ↓ down" if game.direction == 1 else "Play goes ↑ up"
-        players.border_subtitle, log.border_title = "cards · score", "What happened"
-        self._show("players", _panels.players(view))
-        self._show("piles", _cards.piles(game))
+        way = say("Play goes ↓ down") if game.direction == 1 else say("Play goes ↑ up")
+        players.border_title = Text(word(way))
+        players.border_subtitle = Text(word(say("cards · score")))
+        log.border_title = Text(word(say("What happened")))
+        self._show("players", _panels.players(word, view))
+        self._show("piles", _cards.piles(word, game))
         # A hidden widget has no size, and this one is hidden until after this call.
         width, height = self.size.width - _BESIDE_LOG, self.size.height - _AROUND_LOG
-        self._show("log", _panels.log(view, self.app.console, width, max(1, height)))
+        self._show("log", _panels.log(word, view, self.app.console, width, max(1, height)))
 
     def _draw_hand(self) -> None:
-        controls = self._controls
+        word, controls = self._word, self._controls
         self.query_one("#holder").display = controls.round.phase is not Phase.OVER
         if controls.holder is not None:
-            hand = _cards.hand(controls.round, controls.cursor, controls.fresh, self.size.width)
+            width = self.size.width
+            hand = _cards.hand(word, controls.round, controls.cursor, controls.fresh, width)
         elif (seat := controls.awaited) is not None:
-            hand = _cards.hidden_hand(f"For {controls.view.players[seat].name}'s eyes only")
+            name = controls.view.players[seat].name
+            hand = _cards.hidden_hand(word(say("For {name}'s eyes only", name=name)))
         else:
             hand = _cards.hidden_hand("")
         self._show("hand", hand)
 
     def _title(self) -> Text:
         if self.size.width < _COLUMNS or self.size.height < _ROWS:
-            return Text(f"Enlarge the window to {_COLUMNS} by {_ROWS}.", palette.ALARM)
+            small = say("Enlarge the window to {columns} by {rows}.", columns=_COLUMNS, rows=_ROWS)
+            return Text(self._word(small), palette.ALARM)
         view = self._controls.view
-        goal = "lowest wins at" if view.rules.lowest_score_wins else "first to"
-        where = f"  Round {view.round_number} · {goal} {view.rules.target_score}"
-        return Text.assemble(("★ SHOWDOWN", f"bold {palette.GOLD}"), where)
+        number, target = view.round_number, view.rules.target_score
+        where = say("Round {round} · first to {target}", round=number, target=target)
+        if view.rules.lowest_score_wins:
+            where = say("Round {round} · lowest wins at {target}", round=number, target=target)
+        return Text.assemble(("★ SHOWDOWN  ", f"bold {palette.GOLD}"), self._word(where))
 
     def _unit_name(self) -> Text:
-        status = self._runner.status
+        status = self._follower.status
         if status is None:
-            return Text("Unit: not answering", palette.ALARM)
-        if self._on_keys:
-            return Text("Mock unit: keys are the paddles", palette.FAINT)
-        return Text(f"Unit: {status.backend}", palette.FAINT)
+            return Text(self._word(say("Unit: not answering")), palette.ALARM)
+        if self._duel_keys.are_paddles:
+            return Text(self._word(say("Mock unit: keys are the paddles")), palette.FAINT)
+        return Text(self._word(say("Unit: {backend}", backend=status.backend)), palette.FAINT)
 
     def _show(self, name: str, text: Text) -> None:
         # The less is redrawn, the sooner GO shows.

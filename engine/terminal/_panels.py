@@ -1,86 +1,62 @@
-"""The table's panels, as text. Names go in as `Text`, which never reads them as markup."""
+"""The table's panels, as text: who holds how many cards, and what has happened."""
 
-from collections.abc import Iterable, Sequence
-
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from engine.messages import say_as
+from engine.present import Language
 from engine.table import TableView
 from engine.terminal import _palette as palette
+from engine.terminal._text import fitted, short_names, worded
 
 _LOUD = {"showdown", "duel", "uno", "caught", "round_won", "match_won"}
-_NAME_WIDTH = 12
-_BAR_WIDTH = 24
+_NAME_WIDTH, _CARDS_WIDTH = 13, 9
+_BOT = say_as("after a name", "(bot)")
 
 
-def fitted(name: str, width: int, style: str = "") -> Text:
-    text = Text(name, style)
-    text.truncate(width, overflow="ellipsis", pad=True)
-    return text
-
-
-def players(view: TableView) -> Text:
+def players(word: Language, view: TableView) -> Text:
     game = view.round
     assert game is not None
-    spaced = len(view.players) <= 5
     rows = []
-    for seat, player in enumerate(view.players):
+    for seat, name in enumerate(short_names(view, _NAME_WIDTH)):
         on_turn = seat == game.turn and game.winner is None
-        size = game.sizes[seat]
-        if size != 1:
-            cards = Text(f"{size:>2} {'▮' * min(size, 6):<6}")
-        elif seat == game.exposed:
-            cards = Text(" 1 quiet!", f"bold {palette.ALARM}")
-        else:
-            cards = Text(" 1 UNO!  ", f"bold {palette.GOLD}")
-        name = fitted(f"{player.name}{' (bot)' * player.bot}", _NAME_WIDTH)
-        row = Text.assemble("▶ " if on_turn else "  ", name, " ", cards, f"{view.scores[seat]:>5}")
+        if view.players[seat].bot and cell_len(f"{name} {word(_BOT)}") <= _NAME_WIDTH:
+            name = f"{name} {word(_BOT)}"
+        row = Text.assemble(
+            "▶ " if on_turn else "  ",
+            fitted(name, _NAME_WIDTH + 1),
+            _held(word, view, seat),
+            f"{view.scores[seat]:>5}",
+        )
         row.style = f"bold {palette.GOLD}" if on_turn else ""
         rows.append(row)
-    return Text("\n\n" if spaced else "\n", no_wrap=True).join(rows)
+    return Text("\n\n" if len(rows) <= 5 else "\n", no_wrap=True).join(rows)
 
 
-def log(view: TableView, console: Console, width: int, height: int) -> Text:
+def _held(word: Language, view: TableView, seat: int) -> Text:
+    assert view.round is not None
+    size = view.round.sizes[seat]
+    if seat in view.round.out:
+        away = say_as("sitting out, in eight letters at most", "sits out")
+        waits = say_as("is dealt in at the next round, in eight letters at most", "next up")
+        return fitted(f" {word(away if seat in view.out else waits)}", _CARDS_WIDTH, palette.FAINT)
+    if size != 1:
+        return fitted(f"{size:>2} {'▮' * min(size, 6)}", _CARDS_WIDTH)
+    if seat == view.round.exposed:
+        quiet = word(say_as("has not called UNO, in six letters at most", "quiet!"))
+        return fitted(f" 1 {quiet}", _CARDS_WIDTH, f"bold {palette.ALARM}")
+    return fitted(" 1 UNO!", _CARDS_WIDTH, f"bold {palette.GOLD}")
+
+
+def log(word: Language, view: TableView, console: Console, width: int, height: int) -> Text:
     rows: list[Text] = []
     for line in view.log[-height:]:
         style = palette.GOLD if line.kind in _LOUD else palette.FAINT
         if line.revision == view.log[-1].revision:
             style = f"bold {palette.GOLD if line.kind in _LOUD else palette.INK}"
-        wrapped = Text(line.text, style).wrap(console, max(8, width - 1))
+        wrapped = Text(worded(word, line.message or line.text), style).wrap(
+            console, max(8, width - 1)
+        )
         rows += (Text(" " if index else "") + row for index, row in enumerate(wrapped))
     return Text("\n", no_wrap=True).join(rows[-height:])
-
-
-def standings(view: TableView) -> Text:
-    result, target = view.rounds[-1], view.rules.target_score
-    if view.winner is not None:
-        title = f"★ ★ ★  {view.players[view.winner].name} wins the match!  ★ ★ ★"
-    else:
-        title = f"{view.players[result.winner].name} wins round {view.round_number}"
-    rows = [Text(title, f"bold {palette.GOLD}"), *([Text()] if len(view.players) < 9 else [])]
-    seats = sorted(range(len(view.players)), key=view.scores.__getitem__)
-    for seat in seats if view.rules.lowest_score_wins else reversed(seats):
-        score, added = view.scores[seat], result.scores[seat]
-        filled = min(_BAR_WIDTH, score * _BAR_WIDTH // target)
-        rows.append(
-            Text.assemble(
-                fitted(view.players[seat].name, _NAME_WIDTH + 2),
-                ("█" * filled, palette.GOLD),
-                ("░" * (_BAR_WIDTH - filled), palette.EDGE),
-                (f"{score:>6}", "bold"),
-                (f"{f'+{added}' if added else '':>6}", palette.GO),
-            )
-        )
-    return centered(rows)
-
-
-def centered(rows: Sequence[Text]) -> Text:
-    width = max(row.cell_len for row in rows)
-    indented = (Text(" " * ((width - row.cell_len) // 2)) + row for row in rows)
-    return Text("\n", no_wrap=True).join(indented)
-
-
-def keys(hints: Iterable[tuple[str, str]]) -> Text:
-    return Text("  ").join(
-        Text.assemble((key, f"bold {palette.GOLD}"), f" {does}") for key, does in hints
-    )

@@ -2,71 +2,94 @@
 
 from rich.text import Text
 
-from engine.present import card_count, card_name
+from engine.messages import Message, say, say_as
+from engine.present import Language, card_count, card_name
 from engine.rules import Phase
 from engine.terminal import _palette as palette
 from engine.terminal._controls import Controls, Question
+from engine.terminal._text import flowed, worded
+
+Hint = tuple[Message | str, Message]
+SPACE = say_as("the key", "Space")
+QUIT = say("quit")
+_CHOOSE = say("choose")
+_PLAYERS = ("P", say("players"))
 
 
-def question_text(question: Question) -> Text:
-    parts = [Text(question.text, "bold")]
+def question_text(word: Language, question: Question, width: int) -> Text:
+    parts = [Text(word(question.text), "bold")]
     for index, option in enumerate(question.options):
         style = palette.CARDS[option.color][0] if option.color else f"on {palette.EDGE}"
-        label = option.label
-        if not label.startswith(option.key):
+        label = worded(word, option.label)
+        if option.color:
+            label = label.capitalize()
+        # A stake's number is its own key.
+        if not (option.key.isdigit() and label.split()[:1] in ([], [option.key])):
             label = f"{option.key.upper()}: {label}"
+        label = label or option.key
         label = f"▶{label}◀" if index == question.cursor else f" {label} "
-        # Spaces that do not break keep each option on one line.
-        parts.append(Text(label.replace(" ", "\u00a0"), f"bold {style}"))
-    return Text("  ").join(parts)
+        parts.append(Text(label, f"bold {style}"))
+    return Text("\n").join(flowed(parts, "  ", width))
 
 
-def turn_text(controls: Controls) -> str:
+def turn_text(controls: Controls) -> Message:
     view, game = controls.view, controls.round
     name = view.players[game.turn].name
     if view.winner is not None:
-        return "Press Space to play again."
+        return say("Press Space to play again.")
     if game.phase is Phase.OVER:
-        return "Press Space to deal the next round."
+        return say("Press Space to deal the next round.")
     if controls.awaited is not None and controls.reading:
-        return f"Seen what is new? Space hides your hand, and then it is {name}'s turn."
+        return say(
+            "Seen what is new? Space hides your hand, and then it is {name}'s turn.", name=name
+        )
     if controls.awaited is not None:
-        return f"Pass the keyboard to {name}, who presses Space."
+        return say("Pass the keyboard to {name}, who presses Space.", name=name)
     if not controls.acting:
-        return f"{name} is thinking…"
+        return say("{name} is thinking…", name=name)
     if game.drawn is not None:
-        return f"You drew the {card_name(game.drawn)}. Enter plays it, K keeps it."
+        return say("You drew the {card}. Enter plays it, K keeps it.", card=card_name(game.drawn))
     if game.penalty:
-        ways = ["D draws them"]
-        ways += ["Enter stacks a card"] if game.playable else []
-        ways += ["X challenges"] if game.can_challenge else []
-        return f"{name}, you owe {card_count(game.penalty)}. {', '.join(ways)}."
+        ways = [say("D draws them")]
+        ways += [say("Enter stacks a card")] if game.playable else []
+        ways += [say("X challenges")] if game.can_challenge else []
+        cards = card_count(game.penalty)
+        return say("{name}, you owe {cards}. {ways}.", name=name, cards=cards, ways=tuple(ways))
     if not game.playable:
-        return f"Your turn, {name}. Nothing fits: D draws."
-    return f"Your turn, {name}. Play a card marked ▲, or draw."
+        return say("Your turn, {name}. Nothing fits: D draws.", name=name)
+    return say("Your turn, {name}. Play a card marked ▲, or draw.", name=name)
 
 
-def uno_text(controls: Controls) -> str:
+def uno_text(controls: Controls) -> Message | None:
     game = controls.round
     if controls.will_call_uno:
-        return "You will call UNO as you play."
+        return say("You will call UNO as you play.")
     if game.exposed is None:
-        return "Two cards left: U calls UNO." if game.playable and len(game.hand) == 2 else ""
+        two_left = game.playable and len(game.hand) == 2
+        return say("Two cards left: U calls UNO.") if two_left else None
     name = controls.view.players[game.exposed].name
-    ways = ["U calls it"] if game.exposed in controls.people else []
-    ways += ["C catches"] if set(controls.people) - {game.exposed} else []
-    return f"{name} has not called UNO! {', '.join(ways)}"
+    ways = [say("U calls it")] if game.exposed in controls.people else []
+    ways += [say("C catches")] if set(controls.people) - {game.exposed} else []
+    return say("{name} has not called UNO! {ways}", name=name, ways=tuple(ways))
 
 
-def key_hints(controls: Controls, *, paddles: bool) -> list[tuple[str, str]]:
+def key_hints(controls: Controls, *, paddles: bool, duelling: bool) -> list[Hint]:
     game = controls.round
-    hints = []
+    hints: list[Hint] = []
     if controls.question is not None:
-        hints = [("←→", "choose"), ("Enter", "pick"), ("Esc", "back")]
+        hints = [("←→", _CHOOSE), ("Enter", say("pick")), ("Esc", say("back"))]
     elif game.phase is Phase.SHOWDOWN:
-        hints = [("Space", "timer"), ("A L", "paddles")] if paddles else []
-        hints.append(("S", "settle"))
+        hints = [("A L", say("paddles"))] if paddles else []
+        if duelling:
+            return [*hints, ("Ctrl-C", QUIT)]
+        hints = [(SPACE, say("timer")), *hints] if paddles else []
+        hints.append(("S", say("settle")))
+    elif game.phase is Phase.OVER:
+        return [("↑↓", say("scroll")), _PLAYERS, ("?", say("help")), ("Q", QUIT)]
     elif controls.acting:
-        hints = [("←→ Tab", "choose"), ("Enter", "play")]
-        hints.append(("K", "keep") if game.can_pass else ("D", "draw"))
-    return [*hints, ("U", "UNO"), ("C", "catch"), ("?", "help"), ("Q", "quit")]
+        hints = [("←→ Tab", _CHOOSE), ("Enter", say("play"))]
+        hints.append(("K", say("keep")) if game.can_pass else ("D", say("draw")))
+    else:
+        hints = [_PLAYERS]
+    uno: list[Hint] = [("U", say("UNO")), ("C", say("catch"))]
+    return [*hints, *uno, ("?", say("help")), ("Q", QUIT)]

@@ -2,37 +2,55 @@
 
 from rich.text import Text
 
-from engine.present import card_count, duel_line
+from engine.messages import Message, say, say_as
+from engine.present import (
+    Language,
+    caption,
+    card_count,
+    duel_line,
+    duel_story,
+    milliseconds,
+    under_way,
+)
 from engine.table import Duel, Pending, TableView
 from engine.terminal import _palette as palette
-from engine.terminal._panels import centered, fitted
-from unit import Side, State, Status
+from engine.terminal._duel_keys import PADDLE_KEYS, has_duel
+from engine.terminal._text import cell, centered, short_names
+from unit import Outcome, Side, State, Status
 
-PADDLE_KEYS = {Side.LEFT: "a", Side.RIGHT: "l"}
-_PADDLE, _LAMP, _ARROW = 18, 16, 9
+LAMPS = 3
+_PADDLE, _LAMP, _ARROW = 23, 14, 7
+_WIDTH = 2 * (_PADDLE + _ARROW) + _LAMP
+_PADDLE_NAMES = {Side.LEFT: say("left paddle"), Side.RIGHT: say("right paddle")}
 
 
 def unit_panel(
-    view: TableView, shown: Pending | Duel, status: Status | None, thrown: Side | None
+    word: Language,
+    view: TableView,
+    shown: Pending | Duel,
+    status: Status | None,
+    thrown: Side | None,
+    lamps: int,
 ) -> Text:
     lit = status.lit if status and _points_at(shown, status) else ()
-    played = [line.text for line in view.log if line.kind == "played"]
-    left, right = (_paddle(view, shown, side, status) for side in Side)
+    played = [word(line.message) for line in view.log if line.kind == "played" and line.message]
+    left, right = (_paddle(word, view, shown, side, status) for side in Side)
     columns = (
         left,
         _arrow("◀", "left_arrow" in lit),
-        _lamp(status),
+        _lamp(word, status, lamps),
         _arrow("▶", "right_arrow" in lit),
         right,
     )
+    title = word(say("SHOWDOWN for {cards}", cards=card_count(shown.cards or 0)))
     return centered(
         [
-            Text(f"★ SHOWDOWN for {card_count(shown.cards or 0)} ★", f"bold {palette.GOLD}"),
-            Text(played[-1] if played else "", palette.FAINT),
+            Text(f"★ {title} ★", f"bold {palette.GOLD}"),
+            cell(played[-1] if played else "", _WIDTH, palette.FAINT),
             Text(),
             *(Text().join(row) for row in zip(*columns, strict=True)),
             Text(),
-            _tray(shown.cards or 0, thrown, settled=isinstance(shown, Duel)),
+            _tray(word, shown.cards or 0, thrown, settled=isinstance(shown, Duel)),
         ]
     )
 
@@ -42,95 +60,97 @@ def _points_at(shown: Pending | Duel, status: Status) -> bool:
     if isinstance(shown, Duel):
         return True
     pointing = status.state is State.RESULT or (status.starting and bool(status.held))
-    return pointing and status.duel == shown.duel_id
+    return pointing and has_duel(status, shown)
 
 
-def instruction(view: TableView, shown: Pending | Duel, status: Status | None) -> str:
+def instruction(view: TableView, shown: Pending | Duel, status: Status | None) -> list[Message]:
+    """The sentences under the picture."""
     names = [player.name for player in view.players]
+    cards = card_count(shown.cards or 0)
     if isinstance(shown, Duel):
         assert shown.loser is not None
-        takes = f"{names[shown.loser]} takes {card_count(shown.cards or 0)}."
-        return f"{duel_line(shown, names)} {takes}"
-    if status is None or status.duel != shown.duel_id:
-        return "Waiting for the unit…"
-    people = [side for side, seat in shown.seats.items() if not view.players[seat].bot]
-    if not people:
-        return "The bots fight this one out."
-    if status.state is State.GO:
-        return "GO!"
-    if status.state is State.COUNTDOWN:
-        return "Wait for the green GO. Too early loses!"
-    if status.state is State.RESULT:
-        return ""
-    if status.starting:
-        return "Let go of the paddles!" if status.held else "Get ready…"
-    again = f"{duel_line(view.duels[-1], names)} " if shown.last else ""
+        takes = say("{name} takes {cards}.", name=names[shown.loser], cards=cards)
+        return [duel_line(shown, names), takes]
+    if status is None or not has_duel(status, shown):
+        return [say("Waiting for the unit…")]
+    people = {side: names[seat] for side, seat in shown.seats.items() if not view.players[seat].bot}
+    if people and status.state is State.COUNTDOWN:
+        return [say("Wait for the green GO. Too early loses!")]
+    if under_way(status) or not people:
+        return [caption(status, shown, view.players)]
+    again = [duel_line(view.duels[-1], names)] if shown.last else []
     if status.backend == "mock":
-        hits = ", ".join(f"{names[shown.seats[s]]} hits {PADDLE_KEYS[s].upper()}" for s in people)
-        return f"{again}Press Space for the countdown. At GO, {hits}."
-    takes = ", ".join(f"{names[shown.seats[side]]} takes the {side} paddle" for side in people)
-    loads = view.launcher and status.has_launcher
-    load = f"Load {card_count(shown.cards or 0)}, then press" if loads else "Press"
-    return f"{again}{takes}. {load} the timer button."
-
-
-def _cell(text: str, width: int, style: str) -> Text:
-    cell = fitted(text, width, style)
-    cell.rstrip()
-    cell.align("center", width)
-    return cell
+        hits = tuple(
+            say("{name} hits {key}", name=name, key=PADDLE_KEYS[side].upper())
+            for side, name in people.items()
+        )
+        return [*again, say("Press Space for the countdown. At GO, {hits}.", hits=hits)]
+    places = tuple(
+        say("{name} takes the {paddle}", name=name, paddle=_PADDLE_NAMES[side])
+        for side, name in people.items()
+    )
+    if view.launcher and status.launcher and status.has_launcher:
+        step = say(
+            "{places}. Load {cards}, then press the timer button.", places=places, cards=cards
+        )
+    else:
+        step = say("{places}. Press the timer button.", places=places)
+    return [*again, step]
 
 
 def _paddle(
-    view: TableView, shown: Pending | Duel, side: Side, status: Status | None
+    word: Language, view: TableView, shown: Pending | Duel, side: Side, status: Status | None
 ) -> list[Text]:
-    player = view.players[shown.seats[side]]
-    style, note = f"{palette.INK} on {palette.EDGE}", ""
-    if player.bot:
-        note = "bot"
-    elif status and status.backend == "mock":
-        note = f"key {PADDLE_KEYS[side].upper()}"
+    seat = shown.seats[side]
+    player = view.players[seat]
+    style, note, head_start = f"{palette.INK} on {palette.EDGE}", None, ""
     if isinstance(shown, Duel):
         if side is not shown.losing_side:
             style = f"{palette.FELT} on {palette.GOLD}"
-        note = _reaction(shown, side)
-    handicap = f"{player.handicap_ms} ms head start" if player.handicap_ms else ""
-    rows = [f"{side.upper()} PADDLE", "", player.name, note, handicap]
-    return [_cell(row, _PADDLE, f"bold {style}") for row in rows]
+        note = _reaction(view, shown, side)
+    elif player.bot:
+        note = say("bot")
+    elif status and status.backend == "mock":
+        note = say("key {key}", key=PADDLE_KEYS[side].upper())
+    if player.handicap_ms and not player.bot:
+        head_start = word(say("{time} head start", time=milliseconds(player.handicap_ms * 1000)))
+    name = short_names(view, _PADDLE)[seat]
+    rows = [word(_PADDLE_NAMES[side]).upper(), "", name, word(note) if note else "", head_start]
+    return [cell(row, _PADDLE, f"bold {style}") for row in rows]
 
 
-def _reaction(duel: Duel, side: Side) -> str:
-    if duel.report is None:
-        return ""
-    if duel.report.outcome == "false_start":
-        return "TOO EARLY" if side is duel.losing_side else ""
-    reaction_us = duel.report.reaction_us[side]
-    return "no press" if reaction_us is None else f"{reaction_us / 1000:.0f} ms"
+def _reaction(view: TableView, duel: Duel, side: Side) -> Message | None:
+    if duel.report and duel.report.outcome is Outcome.FALSE_START:
+        return say("TOO EARLY") if side is duel.losing_side else None
+    return duel_story(duel, [player.name for player in view.players]).times.get(side)
 
 
 def _arrow(tip: str, lit: bool) -> list[Text]:
     if not lit:
-        return [_cell(row, _ARROW, palette.EDGE) for row in ("", "", "·", "", "")]
+        return [cell(row, _ARROW, palette.EDGE) for row in ("", "", "·", "", "")]
     rows = ["", tip * 3, tip * 5, tip * 3, ""]
-    return [_cell(row, _ARROW, f"bold {palette.ALARM}") for row in rows]
+    return [cell(row, _ARROW, f"bold {palette.ALARM}") for row in rows]
 
 
-def _lamp(status: Status | None) -> list[Text]:
+def _lamp(word: Language, status: Status | None, lamps: int) -> list[Text]:
     rows, style = ["", "", "○  ○  ○", "", ""], f"{palette.FAINT} on {palette.SURFACE}"
     if status and status.state is State.GO:
-        rows = ["", "█▀▀▀  █▀▀█", "█ ▀█  █  █", "▀▀▀▀  ▀▀▀▀", "GO!"]
+        rows = ["", "█▀▀▀  █▀▀█", "█ ▀█  █  █", "▀▀▀▀  ▀▀▀▀", word(say("GO!"))]
         style = f"{palette.FELT} on {palette.GO}"
     elif status and status.state is State.COUNTDOWN:
-        rows = ["", "", "●  ●  ●" if "countdown" in status.lit else "○  ○  ○", "", "wait"]
+        lit = "  ".join("●" * lamps + "○" * (LAMPS - lamps))
+        rows = ["", "", lit, "", word(say_as("under the countdown's lamps", "wait"))]
         style = f"{palette.GOLD} on {palette.SURFACE}"
-    return [_cell(row, _LAMP, f"bold {style}") for row in rows]
+    return [cell(row, _LAMP, f"bold {style}") for row in rows]
 
 
-def _tray(cards: int, thrown: Side | None, *, settled: bool) -> Text:
+def _tray(word: Language, cards: int, thrown: Side | None, *, settled: bool) -> Text:
     stake = " ".join("▮" * min(cards, 8))
-    width = 2 * (_PADDLE + _ARROW) + _LAMP
+    if thrown is None:
+        return Text("" if settled else f"╲▁ {stake} ▁╱", palette.GOLD)
     if thrown is Side.LEFT:
-        return Text(f"    {stake}  ◀ ─ ─ thrown left".ljust(width), palette.GOLD)
-    if thrown is Side.RIGHT:
-        return Text(f"thrown right ─ ─ ▶  {stake}    ".rjust(width), palette.GOLD)
-    return Text("" if settled else f"╲▁ {stake} ▁╱", palette.GOLD)
+        tray = Text(f"    {stake}  ◀ ─ ─ {word(say('thrown left'))}", palette.GOLD)
+    else:
+        tray = Text(f"{word(say('thrown right'))} ─ ─ ▶  {stake}    ", palette.GOLD)
+    tray.align("left" if thrown is Side.LEFT else "right", _WIDTH)
+    return tray

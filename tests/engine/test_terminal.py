@@ -1,66 +1,18 @@
-"""The terminal game, driven by keys and read from its screen, on a real daemon."""
-
-import contextlib
+"""The terminal game: set-up, turns and showdowns."""
 
 import pytest
 
+from engine.present import ENGLISH, symbols_shorthand
 from engine.rules import GameError, Phase, Rules, parse_symbols
-from engine.table import Pace, Player, Table
-from engine.terminal._app import ShowdownApp
+from engine.table import Player
 from engine.terminal._cards import hand
-from engine.terminal._controls import Controls
+from engine.terminal._people import parse_people
 from engine.terminal._prompts import turn_text
-from engine.terminal._setup import _shorthand, parse_people
 from engine.terminal._unit_panel import instruction, unit_panel
-from tests.engine.positions import DRAW, position
+from tests.engine.keyboard import sizes, start_countdown, terminal, type_keys, with_hand
+from tests.engine.positions import position
 from tests.engine.tables import ANN, BEN, BOT, CAT, at_showdown, dealt, seed_where, step, until
 from unit import State, Status
-from unit.mock import mock_daemon
-
-# Bots never get round to moving, and results stay up, so that the screen holds still.
-STILL = Pace(think_s=600, uno_window_s=600, after_duel_s=600, retry_s=0.02)
-
-
-class Terminal:
-    def __init__(self, pilot):
-        self.pilot = pilot
-        self.press = pilot.press
-
-    @property
-    def text(self):
-        strips = self.pilot.app.screen._compositor.render_strips()
-        return "\n".join(strip.text for strip in strips).replace("\u00a0", " ")
-
-    async def shows(self, *texts):
-        try:
-            await until(lambda: all(text in self.text for text in texts), seconds=30)
-        except TimeoutError:
-            pytest.fail(f"{texts} never showed. The screen:\n{self.text}")
-
-    def fill(self, **values):
-        for name, value in values.items():
-            self.pilot.app.screen.query_one(f"#{name}").value = value
-
-
-@contextlib.asynccontextmanager
-async def terminal(store, countdown_ms=20, seed=None):
-    async with mock_daemon(countdown_ms) as unit:
-        app = ShowdownApp(store, unit, own_mock=True, seed=seed, pace=STILL)
-        async with app.run_test(size=(80, 24)) as pilot:
-            screen = Terminal(pilot)
-            await screen.shows("New match")
-            yield screen
-
-
-async def start_countdown(screen):
-    await screen.shows("Resume")
-    await screen.press("enter")
-    await screen.shows("SHOWDOWN for 2 cards", "Press Space for the countdown", "Ann hits A")
-    await screen.press("space")
-
-
-def sizes(store):
-    return Table.resume(store, store.latest("terminal").id).view(None).round.sizes
 
 
 async def test_a_win(store):
@@ -183,59 +135,47 @@ async def test_the_end_of_a_match_leads_back_to_set_up(store):
         assert "Resume" not in screen.text
 
 
-def with_hand(store, players, *hands, draw=DRAW, **rules):
-    table = dealt(store, players, **rules)
-    table._match.round = position(*hands, draw=draw, **rules)
-    table._show(table._match, None)
-    return table, Controls(table)
-
-
-def type_keys(controls, keys):
-    for key in keys.split():
-        controls.press(key)
-
-
-def test_a_wild_showdown_asks_for_colour_opponent_and_count(store):
+async def test_a_wild_showdown_asks_for_colour_opponent_and_count(store):
     table, controls = with_hand(store, (ANN, BOT, Player("Cog", True)), "WS G1", "Y1", "Y2")
 
-    type_keys(controls, "enter escape enter b u right enter 3")
+    await type_keys(controls, "enter escape enter b u right enter 3")
 
     assert store.load(table.id).entries[-1].move == "0 play WS blue vs 2 for 3 uno"
-    type_keys(controls, "s 2")
+    await type_keys(controls, "s 2")
     assert table.view(None).round.sizes == (4, 1, 1)
 
 
-def test_a_card_that_does_not_fit_is_explained(store):
+async def test_a_card_that_does_not_fit_is_explained(store):
     table, controls = with_hand(store, (ANN, BOT), "R1 G2 R4", "Y1")
 
-    type_keys(controls, "tab right enter")
+    await type_keys(controls, "tab right enter")
 
-    assert controls.notice.startswith("The green 2 cannot be played now.")
+    assert str(controls.notice).startswith("The green 2 cannot be played now.")
     assert table.revision == 0
 
 
-def test_a_drawn_card_can_be_kept(store):
+async def test_a_drawn_card_can_be_kept(store):
     table, controls = with_hand(store, (ANN, BOT), "G1", "Y1", draw="R9")
 
-    type_keys(controls, "d")
+    await type_keys(controls, "d")
     assert controls.round.phase is Phase.DRAWN
-    type_keys(controls, "k")
+    await type_keys(controls, "k")
 
     assert (table.view(None).round.turn, table.view(None).round.sizes) == (1, (2, 1))
 
 
-def test_a_drawn_card_that_does_not_fit_is_seen_before_the_hand_hides(store):
+async def test_a_drawn_card_that_does_not_fit_is_seen_before_the_hand_hides(store):
     _, controls = with_hand(store, (ANN, CAT), "G1", "Y1", draw="B9")
 
-    type_keys(controls, "space d")
+    await type_keys(controls, "space d")
     controls.look()
     assert [card.text for card in controls.fresh] == ["B9"]
     assert len(controls.round.hand) == 2
-    assert "Space hides your hand" in turn_text(controls)
+    assert "Space hides your hand" in str(turn_text(controls))
 
-    type_keys(controls, "space")
+    await type_keys(controls, "space")
     assert (controls.round.hand, controls.awaited) == ((), 1)
-    type_keys(controls, "space")
+    await type_keys(controls, "space")
     assert [card.text for card in controls.round.hand] == ["Y1"]
 
 
@@ -262,24 +202,31 @@ def test_an_arrow_points_only_at_the_pair_that_it_is_for(store, state, own, held
     )
     view = table.view(None)
 
-    assert ("◀◀◀" in unit_panel(view, view.showdown, status, None).plain) == shown
+    assert ("◀◀◀" in unit_panel(ENGLISH, view, view.showdown, status, None, 0).plain) == shown
 
 
 @pytest.mark.parametrize(("keys", "size"), [("u c", 1), ("c u", 3)])
-def test_uno_and_catch_race_on_one_keyboard(store, keys, size):
+async def test_uno_and_catch_race_on_one_keyboard(store, keys, size):
     table, controls = with_hand(store, (ANN, CAT), "R1 R2", "Y1 Y2")
 
-    type_keys(controls, f"space enter {keys}")
+    await type_keys(controls, f"space enter {keys}")
 
     assert table.view(None).round.sizes[0] == size
 
 
-def test_a_draw_four_can_be_challenged(store):
+async def test_a_draw_four_can_be_challenged(store):
     table, controls = with_hand(store, (ANN, CAT), "R1 R2 W+4", "Y1", draw_four_challenge=True)
 
-    type_keys(controls, "space left enter g space x")
+    await type_keys(controls, "space left enter g space x")
 
     assert table.view(None).round.sizes == (6, 1)
+
+
+def test_it_does_not_ask_for_the_timer_before_the_unit_is_armed(store):
+    view = at_showdown(store).view(None)
+    idle = Status(state=State.IDLE, backend="mock", launches=0)
+
+    assert str(*instruction(view, view.showdown, idle)) == "Waiting for the unit…"
 
 
 def test_on_real_hardware_it_says_who_takes_which_paddle_and_what_to_load(store):
@@ -287,7 +234,7 @@ def test_on_real_hardware_it_says_who_takes_which_paddle_and_what_to_load(store)
     status = Status(state=State.ARMED, backend="gpiod", launches=0, duel=table.duel_request().id)
     view = table.view(None)
 
-    assert instruction(view, view.showdown, status) == (
+    assert str(*instruction(view, view.showdown, status)) == (
         "Ann takes the left paddle, Ben takes the right paddle. "
         "Load 2 cards, then press the timer button."
     )
@@ -297,7 +244,7 @@ def test_on_real_hardware_it_says_who_takes_which_paddle_and_what_to_load(store)
 def test_a_long_hand_scrolls_and_reads_without_colour(cursor):
     view = position(" ".join(["G1"] * 39 + ["B5*2"]), "Y1", discard="B3").view(0)
 
-    rows = hand(view, cursor, (), 80).plain.splitlines()
+    rows = hand(ENGLISH, view, cursor, (), 80).plain.splitlines()
 
     assert max(map(len, rows)) <= 80
     assert "╔" in rows[0]
@@ -315,4 +262,4 @@ def test_head_starts_are_read_as_typed():
 
 @pytest.mark.parametrize("text", ["1*1 3*1 5*2 7*2 9*3", "R0*9 2*2 2*2 G4*1", ""])
 def test_symbol_cards_are_offered_again_as_typed(text):
-    assert _shorthand(parse_symbols(text)) == text
+    assert symbols_shorthand(parse_symbols(text)) == text

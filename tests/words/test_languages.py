@@ -150,7 +150,7 @@ def test_a_terminal_follows_its_option_and_then_its_shell(polish, monkeypatch, o
 
 
 def test_an_unknown_language_is_refused_with_those_that_there_are(polish):
-    result = CliRunner().invoke(main, ["invite", "--no-card", "--lang", "fr"])
+    result = CliRunner().invoke(main, ["play", "--lang", "fr"])
 
     assert (result.exit_code, "en (English), pl (Polski)" in result.stderr) == (1, True)
 

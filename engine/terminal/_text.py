@@ -1,0 +1,85 @@
+"""Fits text to the terminal's cells. It goes in as `Text`, which never reads a name as markup."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from engine.messages import Message
+from engine.present import Language
+from engine.table import TableView
+from engine.terminal import _palette as palette
+
+_HEAD = 3
+
+
+def fitted(text: str, width: int, style: str = "") -> Text:
+    fit = Text(text, style)
+    fit.truncate(width, overflow="ellipsis", pad=True)
+    return fit
+
+
+def cell(text: str, width: int, style: str = "") -> Text:
+    centre = fitted(text, width, style)
+    centre.rstrip()
+    centre.align("center", width)
+    return centre
+
+
+def centered(rows: Sequence[Text]) -> Text:
+    width = max(row.cell_len for row in rows)
+    indented = (Text(" " * ((width - row.cell_len) // 2)) + row for row in rows)
+    return Text("\n", no_wrap=True).join(indented)
+
+
+def flowed(parts: Iterable[Text], gap: str, width: int) -> list[Text]:
+    """In rows of that width, with no part split between two."""
+    rows: list[Text] = []
+    for part in parts:
+        if rows and rows[-1].cell_len + len(gap) + part.cell_len <= width:
+            rows[-1] += Text(gap) + part
+        else:
+            rows.append(Text() + part)
+    return rows
+
+
+def keys(word: Language, hints: Iterable[tuple[Message | str, Message]]) -> Text:
+    return Text("  ").join(
+        Text.assemble((worded(word, key), f"bold {palette.GOLD}"), " ", word(does))
+        for key, does in hints
+    )
+
+
+def worded(word: Language, text: Message | str) -> str:
+    return word(text) if isinstance(text, Message) else text
+
+
+def short_names(view: TableView, width: int) -> list[str]:
+    return shortened([player.name for player in view.players], width)
+
+
+def shortened(names: Sequence[str], width: int) -> list[str]:
+    """Each cut to the width, and no two alike: those that begin alike keep where they differ."""
+
+    def cut(text: str) -> str:
+        return fitted(text, width).plain.rstrip()
+
+    def from_difference(name: str) -> str:
+        alike = [other for other in names if other != name and cut(other) == cut(name)]
+        if not alike:
+            return cut(name)
+        shared = max(n for n in range(len(name) + 1) if any(o[:n] == name[:n] for o in alike))
+        room = width - cell_len(name[:_HEAD]) - 1
+        # Back to the start of that word, if the rest still fits.
+        start = min(shared, len(name) - 1)
+        while start > _HEAD and name[start - 1] != " " and cell_len(name[start - 1 :]) <= room:
+            start -= 1
+        head = name[: max(_HEAD, start)]
+        while len(head) > _HEAD and cell_len(f"{head}…{name[start:]}") > width:
+            head = head[:-1]
+        return cut(f"{head.rstrip()}…{name[start:]}")
+
+    short = [from_difference(name) for name in names]
+    if len(set(short)) < len(short):
+        return [cut(f"{seat} {name}") for seat, name in enumerate(short, 1)]
+    return short

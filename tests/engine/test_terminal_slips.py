@@ -1,0 +1,163 @@
+"""The terminal game: keys that miss, names that clash, people who come and go, and Malay."""
+
+import sys
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.cells import cell_len
+
+from engine.present import ENGLISH, choose_language
+from engine.table import Player
+from engine.terminal._people import parse_people
+from engine.terminal._round_end import round_end
+from engine.terminal._text import shortened
+from tests.engine.keyboard import sizes, start_countdown, terminal, type_keys, with_hand
+from tests.engine.tables import ANN, BEN, BOT, CAT, at_showdown, dealt, until
+
+
+async def test_in_a_countdown_no_key_quits_asks_or_jumps_the_gun(store):
+    at_showdown(store, (ANN, CAT), "terminal")
+    async with terminal(store, countdown_ms=30_000) as screen:
+        await start_countdown(screen)
+        await screen.press(*"qsw1hpk?", "enter")
+        await screen.shows("Wait for the green GO")
+
+        await screen.press("l")
+
+        await screen.shows("False start by Cat!")
+        await screen.press("q", "s")
+        assert "False start by Cat!" in screen.text
+        assert screen.pilot.app.return_code is None
+
+
+@pytest.mark.parametrize(("key", "hands"), [("q", (6, 9)), ("k", (8, 7))])
+async def test_at_go_a_key_beside_a_paddle_counts_for_it(store, key, hands):
+    at_showdown(store, (ANN, CAT), "terminal")
+    async with terminal(store) as screen:
+        await start_countdown(screen)
+        await screen.shows("GO!")
+        await screen.press(key)
+
+        await screen.shows("(no press)")
+    assert sizes(store) == hands
+
+
+@pytest.mark.parametrize("quiet", [False, True])
+async def test_the_countdown_lamps_light_one_by_one(store, quiet, monkeypatch):
+    at_showdown(store, (ANN, CAT), "terminal")
+    monkeypatch.setattr("engine.terminal._game._BEAT_S", 0.05 if quiet else 600)
+    async with terminal(store, countdown_ms=30_000 if quiet else 600) as screen:
+        await screen.pilot.app._unit.set(quiet=quiet)
+        drawn = []
+        await screen.press("enter")
+        await screen.shows("Press Space for the countdown")
+        scene = screen.pilot.app.screen.query_one("#scene")
+        update = scene.update
+        scene.update = lambda text: (drawn.append(text.plain.count("●")), update(text))
+
+        await screen.press("space")
+        await until(lambda: 3 in drawn)
+
+    assert list(dict.fromkeys(filter(None, drawn))) == [1, 2, 3]
+
+
+async def test_the_end_of_a_round_shows_how_the_points_add_up(store):
+    table, controls = with_hand(store, (ANN, BEN, CAT), "R5", "G7 Bskip", "W+4 Y2*1")
+
+    await type_keys(controls, "space enter")
+
+    lines = round_end(ENGLISH, table.view(None)).plain.splitlines()
+    lines = [" ".join(line.split()) for line in lines]
+    assert lines[:6] == [
+        "Ann wins round 1",
+        "Ann went out with the red 5.",
+        "",
+        "Ben 7 SKIP=20 = 27",
+        "Cat 2 +4=50 = 52",
+        "27 + 52 = 79 points for Ann",
+    ]
+
+
+async def test_a_stake_of_twelve_is_not_taken_for_one(store):
+    table, controls = with_hand(store, (ANN, BOT), "WS G1", "Y1", wild_showdown_max=20)
+
+    await type_keys(controls, "enter b 1 2 enter")
+
+    assert table.view(None).showdown.cards == 12
+
+
+async def test_someone_sits_out_only_when_that_is_confirmed_and_is_no_opponent(store):
+    table, controls = with_hand(store, (ANN, BEN, CAT), "WS G1", "Y1", "Y2")
+
+    await type_keys(controls, "p 2 enter")
+    assert table.view(None).out == ()
+    await type_keys(controls, "p 2 y space enter b 1")
+
+    assert table.view(None).out == (1,)
+    assert list(table.view(None).showdown.seats.values()) == [0, 2]
+
+
+async def test_a_late_comer_is_added_and_what_was_typed_outlasts_escape(store):
+    dealt(store, (ANN, BOT), origin="terminal")
+    async with terminal(store) as screen:
+        await screen.press("enter")
+        await screen.shows("Your turn, Ann")
+        await screen.press("p", "n", *"ann", "enter")
+        await screen.shows("Two players are called")
+        await screen.press("a", "escape", "p", "n")
+        await screen.shows("anna")
+        await screen.press("tab", *"150", "enter")
+
+        await screen.shows("next up", "Your turn, Ann")
+    assert store.latest("terminal").players[2] == Player("anna", handicap_ms=150)
+
+
+async def test_it_says_who_holds_the_launcher(store):
+    at_showdown(store, (ANN, CAT), "terminal")
+    async with terminal(store) as screen:
+        await screen.pilot.app._unit.set(launcher=False)
+        await screen.press("enter")
+
+        await screen.shows("The launcher is off, held by the unit's own switch.")
+
+
+async def test_a_match_begun_in_english_goes_on_in_malay(store):
+    at_showdown(store, (ANN, CAT), "terminal")
+    async with terminal(store, language=choose_language(["ms"])) as screen:
+        await screen.press("enter")
+        await screen.shows("PERTARUNGAN untuk 2 kad", "Ann main ", "Ann tekan A")
+        await screen.press("s", "1")
+        await screen.shows("Cat mengambil 2 kad.")
+
+
+def test_every_scripts_comma_and_semicolon_parts_names():
+    marks = [
+        each
+        for each in map(chr, range(min(sys.maxunicode, 0x20000)))
+        if unicodedata.category(each) == "Po"
+        and {"COMMA", "SEMICOLON"} & set(unicodedata.name(each).split())
+    ]
+
+    assert len(marks) > 25
+    for mark in marks:
+        assert [p.name for p in parse_people(f"سارا{mark} علی", "")] == ["سارا", "علی"], mark
+    assert parse_people("سارا، علی", "علی ٢٠٠")[1].handicap_ms == 200
+
+
+def test_long_names_keep_the_part_that_differs():
+    names = ["Grandma Josephine Smith", "Grandma Josephine Jones", "Grandpa Bartholomew", "Al"]
+
+    assert shortened(names, 13) == ["Grandma…Smith", "Grandma…Jones", "Grandpa Bart…", "Al"]
+
+
+@given(st.lists(st.text("a 界", max_size=6), min_size=2, max_size=10, unique=True), st.data())
+def test_no_two_names_are_cut_alike(middles, data):
+    start = data.draw(st.text("a 界", min_size=1, max_size=17))
+    names = [start + middle for middle in middles]
+
+    short = shortened(names, 13)
+
+    assert len(set(short)) == len(names)
+    assert max(map(cell_len, short)) <= 13
