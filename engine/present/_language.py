@@ -88,11 +88,17 @@ def _language(code: str) -> Language:
 def read_catalogue(path: Path) -> Language:
     import polib  # A terminal game in English never needs it.
 
-    catalogue = polib.pofile(path.read_text(encoding="utf-8-sig"))
+    try:
+        catalogue = polib.pofile(path.read_text(encoding="utf-8-sig"))
+        rule = re.search(r"\bplural=([^;]+)", catalogue.metadata.get("Plural-Forms", ""))
+        plural_form = gettext.c2py(rule[1]) if rule else ENGLISH.plural_form
+    except (OSError, ValueError) as error:
+        raise GameError(
+            f"Cannot read {path}: {error}. Mend it and save it as UTF-8, or remove it."
+        ) from None
     templates = {}
     for entry in catalogue.translated_entries():
         code = entry.msgctxt + CONTEXT_END + entry.msgid if entry.msgctxt else entry.msgid
         forms = [form for _, form in sorted(entry.msgstr_plural.items())]
         templates[code] = forms or [entry.msgstr]
-    rule = re.search(r"\bplural=([^;]+)", catalogue.metadata.get("Plural-Forms", ""))
-    return Language(path.stem, templates, gettext.c2py(rule[1]) if rule else ENGLISH.plural_form)
+    return Language(path.stem, templates, plural_form)

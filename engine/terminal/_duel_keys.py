@@ -25,7 +25,7 @@ def has_duel(status: Status, pending: Pending) -> bool:
 
 
 class DuelKeys:
-    """From the timer button's press to the result, no key does anything but press a paddle."""
+    """From the timer button's press to the result, no slip of a hand quits or asks a question."""
 
     def __init__(self, unit: Client, follower: UnitFollower) -> None:
         self._unit = unit
@@ -58,4 +58,5 @@ class DuelKeys:
                     await self._unit.press(button)
                     if button == "timer":
                         self._begun = status.duel
-        return duelling or (pending is not None and key in _BUTTONS)
+        # A call of UNO, or a catch, cannot wait for the result.
+        return (duelling and key not in ("u", "c")) or (pending is not None and key in _BUTTONS)

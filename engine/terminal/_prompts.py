@@ -76,12 +76,13 @@ def uno_text(controls: Controls) -> Message | None:
 def key_hints(controls: Controls, *, paddles: bool, duelling: bool) -> list[Hint]:
     game = controls.round
     hints: list[Hint] = []
+    uno: list[Hint] = [("U", say("UNO")), ("C", say("catch"))]
     if controls.question is not None:
         hints = [("←→", _CHOOSE), ("Enter", say("pick")), ("Esc", say("back"))]
     elif game.phase is Phase.SHOWDOWN:
         hints = [("A L", say("paddles"))] if paddles else []
         if duelling:
-            return [*hints, ("Ctrl-C", QUIT)]
+            return [*hints, *uno, ("Ctrl-C", QUIT)]
         hints = [(SPACE, say("timer")), *hints] if paddles else []
         hints.append(("S", say("settle")))
     elif game.phase is Phase.OVER:
@@ -91,5 +92,4 @@ def key_hints(controls: Controls, *, paddles: bool, duelling: bool) -> list[Hint
         hints.append(("K", say("keep")) if game.can_pass else ("D", say("draw")))
     else:
         hints = [_PLAYERS]
-    uno: list[Hint] = [("U", say("UNO")), ("C", say("catch"))]
     return [*hints, *uno, ("?", say("help")), ("Q", QUIT)]

@@ -4,10 +4,12 @@ import asyncio
 import functools
 
 import msgspec
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
 from engine.present import ENGLISH, Language, choose_language, language_names
+from engine.rules import GameError
 
 # The page may run no code that it is sent, so the plural rule goes as a table. Past its end, a
 # number takes the form of the one from 100 to 199 with the same last two digits.
@@ -17,8 +19,12 @@ PLURAL_TABLE = 200
 async def words(request: Request) -> Response:
     """`?lang=ms-MY,en` lists wishes, the dearest first. Without it, the browser's own count."""
     wishes = request.query_params.get("lang") or request.headers.get("accept-language", "")
-    # The first request reads the catalogues from disk.
-    body = await asyncio.to_thread(lambda: _encoded(choose_language(wishes.split(",")) or ENGLISH))
+    try:
+        # The first request reads the catalogues from disk.
+        language = await asyncio.to_thread(choose_language, wishes.split(","))
+        body = await asyncio.to_thread(_encoded, language or ENGLISH)
+    except GameError as error:
+        raise HTTPException(503, str(error)) from None
     return Response(body, media_type="application/json")
 
 

@@ -22,7 +22,8 @@ async def test_in_a_countdown_no_key_quits_asks_or_jumps_the_gun(store):
     async with terminal(store, countdown_ms=30_000) as screen:
         await start_countdown(screen)
         await screen.press(*"qsw1hpk?", "enter")
-        await screen.shows("Wait for the green GO")
+        await screen.press("c")
+        await screen.shows("Wait for the green GO", "Nobody has missed an UNO call.")
 
         await screen.press("l")
 

@@ -32,7 +32,10 @@ def template(found) -> Catalog:
 
 
 def read(path) -> Catalog:
-    return pofile.read_po(io.StringIO(path.read_text(encoding="utf-8-sig")), abort_invalid=True)
+    try:
+        return pofile.read_po(io.StringIO(path.read_text("utf-8-sig")), abort_invalid=True)
+    except (pofile.PoFileError, ValueError) as error:
+        raise click.ClickException(f"Cannot read {path}: {error}") from None
 
 
 def shortfalls(wanted: Catalog, catalogue: Catalog) -> Iterator[str]:

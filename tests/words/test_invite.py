@@ -79,3 +79,8 @@ def test_a_hotspot_comes_with_advice_for_phones_that_want_the_internet(invite, t
 
     assert "stay connected" in invite().stdout
     assert "stay" in " ".join(ElementTree.parse("showdown-card.svg").getroot().itertext())
+
+
+def test_the_card_is_in_the_language_asked_for(invite, tmp_path):
+    assert "Buka  http://" in invite("--lang", "ms").stdout
+    assert "Imbas untuk main" in (tmp_path / "showdown-card.svg").read_text()

@@ -155,6 +155,15 @@ def test_an_unknown_language_is_refused_with_those_that_there_are(polish):
     assert (result.exit_code, "en (English), pl (Polski)" in result.stderr) == (1, True)
 
 
+@pytest.mark.parametrize("content", [b'msgid "a"\nmsgstr "b"\nslip', 'msgid "é"'.encode("cp1252")])
+def test_a_broken_catalogue_is_named(tmp_path, monkeypatch, content):
+    (tmp_path / "fr.po").write_bytes(content)
+    monkeypatch.setattr(_language, "CATALOGUES", tmp_path)
+
+    with pytest.raises(GameError, match=r"Cannot read .*fr\.po"):
+        terminal_language("fr")
+
+
 def found_in(tmp_path, name, source):
     (tmp_path / "engine").mkdir()
     (tmp_path / "engine" / name).write_text(source)
