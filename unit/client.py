@@ -151,8 +151,6 @@ class Client:
             await self._read(reader, _ANSWER_S)
             yield
 
-    _lend = lend
-
     @contextlib.asynccontextmanager
     async def _lasting(self) -> AsyncIterator[None]:
         """Around a connection whose end matters."""

@@ -132,12 +132,12 @@ class VirtualUnit:
             self._loop.run_until_complete(self._wind_up())
 
     async def _wind_up(self) -> None:
-        await self._connections.close()
         await self._record.close()
-        left = asyncio.all_tasks() - {asyncio.current_task()}
-        for task in left:
-            task.cancel()
-        await asyncio.gather(*left, self._loop.shutdown_asyncgens(), return_exceptions=True)
+        while left := asyncio.all_tasks() - {asyncio.current_task()}:
+            for task in left:
+                task.cancel()
+            await asyncio.gather(*left, return_exceptions=True)
+        await self._loop.shutdown_asyncgens()
 
     def status(self) -> Status:
         return self._supervisor.status()

@@ -22,7 +22,7 @@ from hypothesis.stateful import (
 from msgspec.structs import replace
 
 from tests.unit.bench import PINS, Bench
-from unit import GAMES, DuelRequest, Finished, Outcome, Side, State, UnitError
+from unit import GAMES, DuelRequest, Finished, Outcome, Side, State, StatusChanged, UnitError
 
 CONFIG = """
 [launcher]
@@ -64,7 +64,7 @@ class Unit(RuleBasedStateMachine):
         self.decisions_us, self.ghosts, self.head_starts = [], False, False
         self.broken, self.switching, self.stalled_us = [], False, 0
         self.off_since_countdown = self.called_off = False
-        self.timer_presses = 0
+        self.timer_presses, self.playing = 0, False
         record = unit.backend._output
 
         def watched(output):
@@ -124,7 +124,7 @@ class Unit(RuleBasedStateMachine):
         playing = self.unit.status().playing
         seen[playing] += 1
         assert playing not in ("solo", "client")
-        assert self.may_throw, "a second throw for one press of the timer button"
+        assert self.may_throw, "a throw that no press of the timer button allowed"
         assert not (self.off_since_countdown or self.called_off) or self.lag_us
         assert pulse.at_us - self.rested_us >= COOL_DOWN_US - self.lag_us, "no cool-down"
         limit_us = WITHIN_US + CONTACT_US + HEAD_START_US * self.head_starts
@@ -133,6 +133,9 @@ class Unit(RuleBasedStateMachine):
         self.unreported.append(THROWS[pulse.high_us])
 
     def heard(self, event):
+        if isinstance(event, StatusChanged):
+            was_playing, self.playing = self.playing, event.status.state is not State.IDLE
+            self.may_throw &= self.playing or not was_playing
         if isinstance(event, Finished):
             report, (thrown, self.unreported) = event.report, (self.unreported, [])
             if not any("never said" in flag for flag in report.flags):
@@ -174,6 +177,7 @@ class Unit(RuleBasedStateMachine):
 
     @rule()
     def press_timer(self):
+        self.unit.advance(0.001)
         self.timer_presses += 1
         self.may_throw = True
         self.unit.press("timer")
@@ -215,7 +219,8 @@ class Unit(RuleBasedStateMachine):
     @rule(side=SIDES, which=st.sampled_from(["launcher", "taps", "head start"]))
     def gesture(self, side, which):
         unit = self.unit
-        unit.advance(100)
+        # A reload waits for the cool-down, and the timer button waits for a reload.
+        unit.advance(3500 if unit.supervisor._reload_wanted else 100)
         status = unit.status()
         if status.state is not State.IDLE or status.playing:
             return
@@ -355,9 +360,12 @@ class Unit(RuleBasedStateMachine):
 
 
 def test_the_launchers_limits_hold_whatever_happens():
+    """Shrinking takes minutes, so it is left out. Add the phase to study a failure."""
     seen.clear()
     with mock.patch("os.fsync"):
-        run_state_machine_as_test(Unit, settings=settings(max_examples=100, stateful_step_count=40))
+        run_state_machine_as_test(
+            Unit, settings=settings(max_examples=100, phases=["generate"], stateful_step_count=40)
+        )
 
     # It proves nothing unless cards fly, in each kind of play that throws them.
     assert min(seen[kind] for kind in (None, "best-of-five", "fake-out", "withheld")) >= 5, seen
