@@ -64,7 +64,7 @@ class Unit(RuleBasedStateMachine):
         self.decisions_us, self.ghosts, self.head_starts = [], False, False
         self.broken, self.switching, self.stalled_us = [], False, 0
         self.off_since_countdown = self.called_off = False
-        self.timer_presses, self.playing = 0, False
+        self.timer_presses, self.playing, self.pressing = 0, False, False
         record = unit.backend._output
 
         def watched(output):
@@ -135,7 +135,7 @@ class Unit(RuleBasedStateMachine):
     def heard(self, event):
         if isinstance(event, StatusChanged):
             was_playing, self.playing = self.playing, event.status.state is not State.IDLE
-            self.may_throw &= self.playing or not was_playing
+            self.may_throw &= self.playing or not was_playing or self.pressing
         if isinstance(event, Finished):
             report, (thrown, self.unreported) = event.report, (self.unreported, [])
             if not any("never said" in flag for flag in report.flags):
@@ -177,11 +177,12 @@ class Unit(RuleBasedStateMachine):
 
     @rule()
     def press_timer(self):
-        self.unit.advance(0.001)
         self.timer_presses += 1
-        self.may_throw = True
         self.unit.press("timer")
+        # Earlier play may end during the press, and that does not use the press up.
+        self.may_throw = self.pressing = True
         self.unit.advance(60)
+        self.pressing = False
 
     @rule(state=st.sampled_from([State.COUNTDOWN, State.GO]))
     def press_timer_and_wait(self, state):
@@ -222,7 +223,7 @@ class Unit(RuleBasedStateMachine):
         # A reload waits for the cool-down, and the timer button waits for a reload.
         unit.advance(3500 if unit.supervisor._reload_wanted else 100)
         status = unit.status()
-        if status.state is not State.IDLE or status.playing:
+        if status.state is not State.IDLE or status.playing or unit.supervisor._loan:
             return
         self.switching = True
         if which == "taps":

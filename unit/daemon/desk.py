@@ -144,4 +144,6 @@ class Desk:
         for side, reaction_us in report.reaction_us.items():
             fair = report.outcome in (Outcome.WIN, Outcome.TIE) and side not in report.ghosts
             if fair and reaction_us is not None and reaction_us >= 0:
-                self.best_us = min(reaction_us, self.best_us or reaction_us)
+                self.best_us = (
+                    reaction_us if self.best_us is None else min(reaction_us, self.best_us)
+                )
