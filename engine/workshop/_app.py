@@ -29,6 +29,7 @@ from unit.workshop.session import TOOL_ERRORS
 _ENGINE = Path(__file__).parents[1]
 # Served under their paths in the package, so that one page's modules can import the other's.
 _PAGES = ("workshop/page", "web/page")
+_START_S = 30
 _SVG, _ZIP = "image/svg+xml", "application/zip"
 
 
@@ -82,7 +83,8 @@ class _Watched:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
         self._in_hand = 0
-        self._used_at = time.monotonic()
+        # The request that started this program must be answered, however slow the start is.
+        self._used_at = time.monotonic() + _START_S
 
     @property
     def unused_s(self) -> float:

@@ -226,7 +226,7 @@ async def test_a_broken_config_can_be_started_again_and_is_kept(shop, phone):
 def test_on_a_passed_socket_it_answers_and_then_ends_by_itself(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         program = Path(sys.executable).with_name("showdown")
-        options = [f"--fd={listener.fileno()}", "--idle=2", f"--state-dir={tmp_path}"]
+        options = [f"--fd={listener.fileno()}", "--idle=0.2", f"--state-dir={tmp_path}"]
         with socket.create_connection(listener.getsockname()) as first:
             first.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
             done = subprocess.run([program, "workshop", *options], pass_fds=[listener.fileno()])
