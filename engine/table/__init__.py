@@ -25,7 +25,7 @@ from engine.table._names import MAX_NAME_LENGTH, person_key
 from engine.table._runner import Runner
 from engine.table._seats import holder
 from engine.table._store import Store
-from engine.table._table import Table
+from engine.table._table import Table, check_names
 
 __all__ = [
     "MAX_HANDICAP_MS",
@@ -47,6 +47,7 @@ __all__ = [
     "Table",
     "TableView",
     "check_matches",
+    "check_names",
     "copy_matches",
     "holder",
     "next_bot_step",

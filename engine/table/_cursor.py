@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from engine.table._model import Setup
 from engine.table._rows import as_json
 from engine.table._store import Store
-from engine.table._table import Table, check_names
+from engine.table._table import Table
 from unit import Client, Report, UnitError
 
 # Several, since the newest are missing from the record of a unit that could not save them.
@@ -27,7 +27,7 @@ _UNIT_PATIENCE_S = 2.0
 
 class _Place(Struct, frozen=True, kw_only=True):
     version: Literal[1] = 1
-    # The match that the next duels belong to.
+    # The match that the next duels belong to. None: whichever starts next.
     match: int | None
     # The unit's socket. Another unit's record is not news.
     unit: str
@@ -67,9 +67,9 @@ class Cursor:
         duel_id, round_number = place.begun
         return duel_id if round_number == self._table.view(None).round_number else None
 
-    def hand_to(self, table: Table) -> None:
+    def hand_on(self) -> None:
         if place := self._place():
-            self._put(replace(place, match=table.id, begun=None))
+            self._put(replace(place, match=None, begun=None))
 
     async def _read_back(self, unit: Client, seen: tuple[str, ...]) -> list[Report]:
         """The record, newest first, at least as far back as a duel that has been seen."""
@@ -117,7 +117,7 @@ class Cursor:
             place = msgspec.json.decode(self._store.get(self._key) or "", type=_Place)
         except msgspec.DecodeError:
             return None
-        return place if place.match == self._match else None
+        return place if place.match in (None, self._match) else None
 
     def _put(self, place: _Place) -> None:
         self._store.put(self._key, as_json(place))
@@ -128,9 +128,8 @@ async def next_match(
 ) -> Table:
     """End the last match and start another, which gets every duel from this moment on.
 
-    Stop the last match's runner first.
+    Check the names, and stop the last match's runner, first.
     """
-    check_names(setup)
     cursor = Cursor(store, setup.origin, last)
     if unit is not None:
         with contextlib.suppress(UnitError, TimeoutError):
@@ -143,8 +142,7 @@ async def next_match(
     def change_over() -> Table:
         if last:
             last.abandon()
-        table = Table.start(store, setup, seed)
-        cursor.hand_to(table)
-        return table
+        cursor.hand_on()
+        return Table.start(store, setup, seed)
 
     return await store.call(change_over)

@@ -74,10 +74,19 @@ def for_writing(path: Path) -> sqlite3.Connection:
 def for_reading(path: Path) -> sqlite3.Connection:
     if identity(path) is None:
         return fresh()
-    # A reader of a write-ahead log must create files beside it. If there is no such log and none
-    # can be made, the main file is all there is.
-    frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
-    uri = f"{path.resolve().as_uri()}?{'immutable=1' if frozen else 'mode=ro'}"
+    try:
+        return _reader(path, "mode=ro")
+    except sqlite3.OperationalError:
+        # A reader of a write-ahead log must create files beside it. If the disk is full or
+        # read-only, and the log is empty, the main file is all there is.
+        log = Path(f"{path}-wal")
+        if log.exists() and log.stat().st_size:
+            raise
+        return _reader(path, "immutable=1")
+
+
+def _reader(path: Path, how: str) -> sqlite3.Connection:
+    uri = f"{path.resolve().as_uri()}?{how}"
     with contextlib.ExitStack() as on_failure:
         connection = on_failure.enter_context(contextlib.closing(connect(uri, uri=True)))
         if not version(connection, path):

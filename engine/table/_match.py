@@ -24,8 +24,8 @@ from engine.rules import (
 )
 from engine.table import _entries as log
 from engine.table._duels import Credit, Duels
-from engine.table._model import SHOWN as SHOWN
 from engine.table._model import (
+    SHOWN,
     Duel,
     Line,
     Mode,

@@ -8,7 +8,6 @@ from msgspec.structs import force_setattr
 from engine.messages import Message, say
 from engine.rules import GameError, RoundView, Rules
 from engine.rules.parts import check_player_count
-from engine.table._names import MAX_NAME_LENGTH as MAX_NAME_LENGTH
 from engine.table._names import tidy_name, twins
 from unit import MAX_HANDICAP_US, Report, Side
 

@@ -103,11 +103,11 @@ class Runner:
                 await changed.wait()
 
     async def switch_reached_unit(self) -> None:
-        """Wait a moment for a unit that answers to show the match's launcher switch."""
+        """Wait a moment for a unit that answers to show that the match has its launcher off."""
 
         def in_step() -> bool:
             status = self.status
-            return not status or (self._holder in status.launcher_held_by) != self._may_throw()
+            return not status or self._may_throw() or self._holder in status.launcher_held_by
 
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_SWITCH_PATIENCE_S):
@@ -223,9 +223,9 @@ class Runner:
                 await self._withdraw(unit, request)
 
     def _may_ask(self) -> bool:
-        """Once it is asked for, a showdown takes up the next free duel. So older ones go first."""
-        caught_up = not (self._behind or self._taking)
-        return bool(self._table.view(None).showdown and (caught_up or self._table.asked))
+        """With real cards a showdown takes up the next free duel, so earlier ones must go first."""
+        view, caught_up = self._table.view(None), not (self._behind or self._taking)
+        return view.showdown is not None and (caught_up or view.mode is Mode.DEALT)
 
     def _asks(self, request: DuelRequest) -> bool:
         return self._table.asked == request

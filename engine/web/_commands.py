@@ -5,6 +5,7 @@ from typing import Annotated, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from engine.messages import message_of
 from engine.table import Mode, Player
 from engine.web import _limits as limits
 from engine.web._errors import PageError
@@ -166,6 +167,12 @@ class ScoreRound(Hosting, frozen=True):
     points: _Number | tuple[_Number, ...]
 
 
+class CorrectRound(Hosting, frozen=True):
+    entry: _Number
+    winner: _Seat
+    points: _Number | tuple[_Number, ...]
+
+
 class SetDealer(Hosting, frozen=True):
     seat: _Seat
 
@@ -177,7 +184,7 @@ class Undo(Hosting, frozen=True):
 Command = (
     (Simulate | Press | SetUnit | SitOut | Claim | Leave | TakeHost | MakeMove | Deal | ShowOlder)
     | (Start | End | Grant | ToBot | EditPlayer | AddPlayer | SetLauncher | Settle)
-    | (Arm | Disarm | EnterDuel | Credit | Overrule | ScoreRound | SetDealer | Undo)
+    | (Arm | Disarm | EnterDuel | Credit | Overrule | ScoreRound | CorrectRound | SetDealer | Undo)
 )
 
 HELLO = msgspec.json.Decoder(Hello)
@@ -196,5 +203,5 @@ def read(text: str | None, decoder: msgspec.json.Decoder[_T]) -> _T:
         return decoder.decode(text)
     except msgspec.DecodeError as error:
         if isinstance(error.__cause__, ValueError):  # A value's own check, in words for people.
-            raise PageError(str(error.__cause__)) from None
+            raise PageError(message_of(error.__cause__)) from None
         raise PageError(f"The table cannot read that ({error}). Reload the page.") from None

@@ -12,7 +12,7 @@ from engine.messages import Message, mark, say
 from engine.web._errors import PageError
 from unit.support.files import write_atomically
 
-WRONG_KEY = mark("That is not this table's key. Scan the code on the unit's card, or type its key.")
+WRONG_KEY = mark("That is not this table's key. If it came from a card or a link, that one is old.")
 _KEY_WAS_LOST = say(
     "This table lost its key and has made a new one, so older cards and links no longer work. "
     "For the new card, run: showdown invite"

@@ -5,13 +5,27 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
+from engine.messages import Message as Phrase
 from engine.messages import message_of, say
 from engine.rules import Rules, parse_move, parse_symbols
-from engine.table import SHOWN, Mode, Pace, Player, Runner, Setup, Store, StoreError, Table
+from engine.table import (
+    SHOWN,
+    Mode,
+    Pace,
+    Player,
+    Runner,
+    Setup,
+    Store,
+    StoreError,
+    Table,
+    check_names,
+    next_match,
+)
 from engine.web import _commands as do
 from engine.web._errors import PageError
 from engine.web._messages import Message, Snapshot, You
@@ -19,10 +33,21 @@ from engine.web._seating import Page, Seating
 from engine.web._tokens import Tokens
 from engine.web._unit_link import UnitLink
 from engine.web._wording import worded
-from unit import Side
+from unit import Side, UnitError
 
 _ORIGIN = "page"
 _LOG_LINES = 20
+_STORE_WATCH_S = 2.0
+
+
+class _Found(NamedTuple):
+    """What the store holds for this server."""
+
+    table: Table | None = None
+    seating: Seating | None = None
+    restore: str | None = None
+    # Why the store cannot be opened, if it cannot.
+    unusable: Phrase | None = None
 
 
 class Room:
@@ -48,31 +73,25 @@ class Room:
         self._table: Table | None = None
         self._seating: Seating | None = None
         self._runner: Runner | None = None
-        if latest := store.latest(_ORIGIN):
-            try:
-                table = Table.resume(store, latest.id)
-                self._table, self._seating = table, self._seating_for(table)
-            except StoreError as error:
-                store.warn(message_of(error))
+        self._tasks: asyncio.TaskGroup | None = None
+        self._running: list[asyncio.Task[None]] = []
+        self._running_for: object = None
+        self._sit_at(self._read_store())
 
     async def run(self) -> None:
         """Follow the unit and run the match, until cancelled."""
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self.unit.run())
-            while True:
-                table, client = self._table, self.unit.client
-                running = []
-                if table:
-                    self._runner = runner = Runner(table, client, self._pace)
-                    running = [
-                        tasks.create_task(job) for job in (runner.run(), self._relay(runner))
-                    ]
-                while table is self._table and client is self.unit.client:
-                    self._stirred.clear()
-                    await self._stirred.wait()
-                for task in running:
-                    task.cancel()
-                await asyncio.gather(*running, return_exceptions=True)
+        try:
+            async with asyncio.TaskGroup() as self._tasks:
+                self._tasks.create_task(self.unit.run())
+                self._tasks.create_task(self._watch_store())
+                while True:
+                    async with self._one_command:
+                        await self._run_match()
+                    while self._running_for == self._to_run:
+                        self._stirred.clear()
+                        await self._stirred.wait()
+        finally:
+            self._tasks = None
 
     @contextlib.contextmanager
     def visit(self, page: Page) -> Iterator[None]:
@@ -94,10 +113,16 @@ class Room:
             try:
                 await self._obey(page, command)
             finally:
+                await self._run_match()
                 self._changed()
+        if self._runner:
+            # An "off" is answered only once the unit has it, so it holds even if this server dies.
+            await self._runner.switch_reached_unit()
 
     def _facts(self, page: Page) -> Snapshot:
-        unit, warnings = self.unit.view(), tuple(self._store.warning_messages)
+        unit, warnings = self.unit.view(), self._store.warning_messages
+        if self._unusable:
+            warnings += (self._unusable,)
         if self._runner and self._runner.problem_message and unit.status and not unit.problem:
             warnings += (self._runner.problem_message,)
         plain = Snapshot(unit, tuple(map(str, warnings)), warning_messages=warnings)
@@ -115,6 +140,8 @@ class Room:
 
     async def _obey(self, page: Page, command: do.AtTable) -> None:
         table, seating = self._table, self._seating
+        if self._unusable:
+            raise PageError(self._unusable)
         if command.match != (table.id if table else None):
             raise PageError(say("Another match has begun since. Look at the table again."))
         if table and seating and not _may_give(command, page, table, seating):
@@ -125,6 +152,9 @@ class Room:
             raise PageError(say("No match has been set up yet."))
         elif isinstance(command, do.ShowOlder):
             page.duels_shown += SHOWN
+        elif isinstance(command, do.Settle | do.EnterDuel):
+            cut_off = await self._runner.cut_off_duel() if self._runner else None
+            await table.call(_enter_by_hand, table, command, cut_off)
         elif not await table.call(_obey_at_table, table, command):
             if seating is None:
                 raise PageError(say("With real cards, phones have no seats or hands."))
@@ -138,9 +168,12 @@ class Room:
             launcher=command.launcher,
             origin=_ORIGIN,
         )
-        if self._table:
-            await self._table.call(self._table.abandon)
-        table = await self._store.call(Table.start, self._store, setup, self._seed)
+        check_names(setup)
+        # Or it would see its match end, and let the launcher throw until the next one begins.
+        await self._stop_match()
+        told = len(self._store.warnings)
+        table = await next_match(self._store, setup, self._seed, self._table, self.unit.client)
+        del self._store.warnings[:told]
         seating = await self._store.call(self._seating_for, table)
         try:
             if seating:
@@ -150,6 +183,65 @@ class Room:
             self._table, self._seating = table, seating
             for page in self.pages:
                 page.asks_for, page.duels_shown = None, SHOWN
+
+    @property
+    def _to_run(self) -> object:
+        return self._table, self.unit.client, self._unusable
+
+    async def _run_match(self) -> None:
+        """Have a runner for this match and this unit."""
+        if self._tasks is None or self._running_for == self._to_run:
+            return
+        await self._stop_match()
+        self._running_for, unit = self._to_run, self.unit
+        if self._table:
+            self._runner = Runner(self._table, unit.client, self._pace, unit.follower)
+            jobs = [self._runner.run(), self._relay(self._runner)]
+        elif self._unusable:
+            # The match that cannot be read may have the launcher off.
+            jobs = []
+        else:
+            jobs = [self._store.look_for_damage(), self._free_launcher()]
+        self._running = [self._tasks.create_task(job) for job in jobs]
+
+    async def _stop_match(self) -> None:
+        running, self._running, self._running_for, self._runner = self._running, [], None, None
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+
+    async def _free_launcher(self) -> None:
+        while self.unit.client:
+            with contextlib.suppress(UnitError):
+                await self.unit.client.keep_launcher(True, "page")
+            await asyncio.sleep(self._pace.retry_s)
+
+    async def _watch_store(self) -> None:
+        """Take up the saved match once a disk can be used again, or a backup has been restored."""
+        while True:
+            await asyncio.sleep(_STORE_WATCH_S)
+            with contextlib.suppress(StoreError):
+                restore = await self._store.call(self._store.latest_restore)
+                if self._unusable or restore not in (None, self._restore):
+                    async with self._one_command:
+                        await self._stop_match()
+                        self._sit_at(await self._store.call(self._read_store))
+                    self._changed()
+
+    def _read_store(self) -> _Found:
+        try:
+            restore, latest = self._store.latest_restore(), self._store.latest(_ORIGIN)
+        except StoreError as error:
+            return _Found(unusable=message_of(error))
+        try:
+            table = Table.resume(self._store, latest.id) if latest else None
+            return _Found(table, self._seating_for(table) if table else None, restore)
+        except StoreError as error:
+            self._store.warn(message_of(error))
+            return _Found(restore=restore)
+
+    def _sit_at(self, found: _Found) -> None:
+        self._table, self._seating, self._restore, self._unusable = found
 
     def _seating_for(self, table: Table) -> Seating | None:
         if table.view(None).mode is not Mode.DEALT:
@@ -184,7 +276,14 @@ def _rules(command: do.Start) -> Rules:
     try:
         return msgspec.convert(command.rules | symbols, Rules)
     except msgspec.ValidationError as error:
-        raise PageError(str(error.__cause__ or error)) from None
+        raise PageError(message_of(error.__cause__ or error)) from None
+
+
+def _enter_by_hand(table: Table, command: do.Settle | do.EnterDuel, cut_off: str | None) -> None:
+    if isinstance(command, do.Settle):
+        table.settle(command.revision, command.winner, cut_off)
+    else:
+        table.enter_duel(command.revision, command.winner, command.loser, cut_off)
 
 
 def _obey_at_table(table: Table, command: do.AtTable) -> bool:
@@ -203,20 +302,18 @@ def _obey_at_table(table: Table, command: do.AtTable) -> bool:
             table.sit_out(seat, out)
         case do.SetLauncher(on=on):
             table.set_launcher(on)
-        case do.Settle(winner=winner):
-            table.settle(revision, winner)
         case do.Arm(left=left, right=right):
             table.arm(revision, left, right)
         case do.Disarm():
             table.disarm(revision)
-        case do.EnterDuel(winner=winner, loser=loser):
-            table.enter_duel(revision, winner, loser)
         case do.Credit(entry=entry, left=left, right=right):
             table.credit(revision, entry, left, right)
         case do.Overrule(entry=entry, left_cards=left, right_cards=right):
             table.overrule(revision, entry, {Side.LEFT: left, Side.RIGHT: right})
         case do.ScoreRound(winner=winner, points=points):
             table.score_round(revision, winner, points)
+        case do.CorrectRound(entry=entry, winner=winner, points=points):
+            table.correct_round(revision, entry, winner, points)
         case do.SetDealer(seat=seat):
             table.set_dealer(seat)
         case do.Undo(entry=entry):

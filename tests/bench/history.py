@@ -1,4 +1,5 @@
-"""Start-up and resume with 10,000 saved matches, beside the same with none.
+"""Start-up and resume with 10,000 saved matches, beside the same with none; and resuming
+matches of 10,000 and 30,000 credited duels.
 
 The history is copies of one whole match, with every move and duel. It needs 2.5 GB of disk.
 """
@@ -10,10 +11,11 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
-from engine.table import Store
-from tests.engine.tables import dealt, step
+from engine.table import Store, Table
+from tests.engine.tables import dealt, real, report, step
 
 MATCHES = 10_000
 PAIRS = 15
@@ -62,7 +64,25 @@ def measure(folder):
     return 1000 * (time.perf_counter() - began), 1000 * resume_s
 
 
-def main():
+def resume_s(duels):
+    with Store(None) as store:
+        table = real(store)
+        for _ in range(duels):
+            table.record(report())
+            table.credit(table.revision, table.revision, 0, 1)
+        times = timeit.repeat(
+            lambda: Table.resume(store, table.id), timer=time.process_time, repeat=3, number=1
+        )
+    return min(times)
+
+
+def long_match():
+    short, long = resume_s(10_000), resume_s(30_000)
+    print("Resuming one match, in processor time, best of 3")
+    print(f"  10,000 credited duels {short:.2f} s, 30,000 {long:.2f} s: {long / short:.1f} times")
+
+
+def long_history():
     # Not in /tmp, which may be held in memory.
     Path(".build").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=".build", prefix="history-") as name:
@@ -82,4 +102,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    long_match()
+    long_history()

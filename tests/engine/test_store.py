@@ -12,7 +12,8 @@ import pytest
 from msgspec.structs import replace
 
 from engine.table import StaleError, Store, StoreError, Table
-from engine.terminal._launch import open_store
+from engine.table._cursor import Cursor
+from engine.terminal._launch import _open_store
 from tests.engine.tables import at_showdown, dealt, every_view, real, report, step
 from unit import Side
 
@@ -53,6 +54,27 @@ def test_matches_saved_in_format_1_still_open(tmp_path):
     assert (with_cards.scores, with_cards.abandoned) == ((0, 75, 30), True)
     assert (dealt_by_engine.scores, dealt_by_engine.round_number) == ((194, 0), 2)
     assert " ".join(map(str, dealt_by_engine.round.hand)) == "R3 Y4 Y7 Y+2 G2 G7*2 Gskip Brev W"
+
+
+def test_matches_with_leavers_corrections_and_notes_still_open(tmp_path):
+    """This sample is never regenerated either. It has each entry and note that format 1 gained."""
+    sql(tmp_path, (SAMPLES / "matches-v1-people.sql").read_text())
+
+    with Store(tmp_path) as store:
+        summaries = list(store.summaries())
+        tables = [Table.resume(store, summary.id) for summary in summaries]
+        assert Cursor(store, "page", tables[0]).begun() == "3333333333333333"
+        assert tables[0].has_recorded("2222222222222222")
+        assert real(store).id == 4
+
+    with_cards, dealt_by_engine = views = [table.view(3) for table in tables]
+    assert [(s.scores, s.duels) for s in summaries] == [(v.scores, v.duels) for v in views]
+    assert with_cards.scores == (56, 2, 58, 55)
+    assert [duel.winner for duel in with_cards.duels] == [None, 1, 2]
+    assert "Edges were lost" in with_cards.duels[0].report.flags[0]
+    assert (dealt_by_engine.out, dealt_by_engine.stand_ins) == ((1,), (0,))
+    assert " ".join(map(str, dealt_by_engine.round.hand)) == "R1*1 R9*3 R+2 Y3 Y3*1 G5 B1*1"
+    assert summaries[1].former[0].player.bot is False
 
 
 def test_a_later_format_is_refused_and_left_alone(tmp_path):
@@ -120,9 +142,11 @@ def test_a_move_that_cannot_be_saved_is_not_made(tmp_path, fault, cure, cause):
 def test_the_terminal_game_goes_on_unsaved_where_nothing_can_be_written(tmp_path):
     (tmp_path / "file").touch()
 
-    with open_store(tmp_path / "file" / "state") as store:
+    store, warnings = _open_store(tmp_path / "file" / "state")
+
+    with store:
         assert play(dealt(store), 3).revision >= 3
-        assert "will not be saved" in store.warnings[0]
+        assert "will not be saved" in str(warnings[0])
 
 
 def test_a_read_only_folder_can_still_be_read():

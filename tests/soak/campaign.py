@@ -1,11 +1,12 @@
-"""One lane of the kill campaign: `python -m tests.soak.campaign SEED KILLS`.
+"""One lane of the kill campaign: `python -m tests.soak.campaign KIND SEED KILLS`.
 
-Bots play on a real daemon and a real table, each a process that is killed with SIGKILL and
-started again. Most of the moments that matter last microseconds, so a process that reaches the
+A match is played on a real daemon and a real table, each a process that is killed with SIGKILL
+and started again. Most of the moments that matter last microseconds, so a process that reaches the
 chosen one stands still there until the blow has fallen.
 """
 
 import asyncio
+import contextlib
 import hashlib
 import itertools
 import json
@@ -20,13 +21,13 @@ from random import Random
 
 import msgspec
 
-from engine.rules import Rules
-from engine.table import Mode, Pace, Player, Runner, Setup, Store, Table
+from engine.rules import GameError, Rules
+from engine.table import Mode, Pace, Player, Runner, Setup, Store, Table, next_match
 from engine.table import _entries as log
 from engine.table._match import Match
 from tests.soak import watched_daemon
 from tests.soak.watched_daemon import PINS
-from unit import Client
+from unit import GAMES, Client, Report, State, UnitError
 
 MOMENTS = (
     "any",
@@ -51,6 +52,8 @@ _processes = multiprocessing.get_context("fork")
 
 
 class Lane:
+    """Bots play dealt matches."""
+
     def __init__(self, folder, seed):
         self.folder = folder
         self.seed = seed
@@ -85,6 +88,15 @@ class Lane:
         """Play on to one more settlement, let the engine die for good, and check everything."""
         self.start()
         self.kill(MOMENTS[-1], ("engine",), 0)
+        matches = self._shut_down()
+        assert all(saved.summary.winner is not None for saved in matches[1:]), "a match was dropped"
+        for saved in matches:
+            self._check_stakes(saved)
+        self._check_throws([entry for saved in matches for entry in saved.entries])
+        self.counts["matches finished"] = sum(s.summary.winner is not None for s in matches)
+
+    def _shut_down(self):
+        """Returns the saved matches, newest first."""
         daemon = self.running["daemon"]
         # The loser's arrow stays lit after a false start, and where nothing was thrown.
         at_rest = (set(), {PINS.left_arrow}, {PINS.right_arrow})
@@ -96,12 +108,7 @@ class Lane:
         with Store(self.folder / "engine") as store:
             assert store._rows("PRAGMA integrity_check") == [(b"ok",)]
             assert not store.warnings
-            matches = [store.load(summary.id) for summary in store.summaries()]
-        assert all(saved.summary.winner is not None for saved in matches[1:]), "a match was dropped"
-        for saved in matches:
-            self._check_stakes(saved)
-        self._check_throws([entry for saved in matches for entry in saved.entries])
-        self.counts["matches finished"] = sum(s.summary.winner is not None for s in matches)
+            return [store.load(summary.id) for summary in store.summaries()]
 
     def _check_acknowledged_moves(self):
         path = self.folder / "acknowledged"
@@ -214,7 +221,9 @@ class Lane:
 
     async def _play(self, table, acks):
         def acknowledge():
-            os.write(acks, json.dumps([table.id, table.revision, _digest(table)]).encode() + b"\n")
+            with table.store.lock:
+                ack = [table.id, table.revision, _digest(table)]
+            os.write(acks, json.dumps(ack).encode() + b"\n")
 
         table.subscribe(acknowledge)
         runner = Runner(table, Client(self.folder / "unit.sock"), Pace.instant())
@@ -231,7 +240,129 @@ def _digest(table):
     return hashlib.sha256(msgspec.json.encode([table.view(None), hands])).hexdigest()
 
 
-def run_lane(seed, kills, first=0):
+class RealCardsLane(Lane):
+    """One endless match with real cards. Hands keep pressing the unit's buttons, whatever is down.
+
+    Most duels are bare presses of the timer button, some are armed, and now and then the unit
+    plays one of its own games.
+    """
+
+    def __init__(self, folder, seed):
+        super().__init__(folder, seed)
+        self.reports = {}
+        self.hands_off = _processes.RawValue("b", False)
+
+    def start(self):
+        super().start()
+        if "hands" not in self.running:
+            self._wait((self.folder / "begun").exists, "the match's start")
+            self.running["hands"] = _processes.Process(target=self._hands, daemon=True)
+            self.running["hands"].start()
+
+    def kill(self, moment, victims, delay_s):
+        super().kill(moment, victims, delay_s)
+        self._read_record()
+
+    def finish(self):
+        self.start()
+        self.kill(MOMENTS[-1], ("engine",), 0)
+        self.hands_off.value = True
+        self.running.pop("hands").join()
+        super().start()
+        self._wait(self._table_has_caught_up, "the last duel")
+        self.running["engine"].kill()
+        self.running.pop("engine").join()
+        (saved,) = self._shut_down()
+        self._read_record()
+
+        fought = [entry.report for entry in saved.entries if isinstance(entry, log.Fought)]
+        due = [each for each in self.reports.values() if self._is_due(each)]
+        assert [each.id for each in fought if self._is_due(each)] == [each.id for each in due], (
+            "a duel is lost, doubled or out of order"
+        )
+        assert all(each.game == "duel" for each in fought), "a game's round is on the sheet"
+        assert all(each.loser == self.reports[each.id].loser for each in fought)
+        throws = watched_daemon.throws(self.folder)
+        assert len(dict(throws)) == len(throws), "cards were thrown twice for one id"
+        self.counts["timer-button duels"] = sum(each.free for each in fought)
+        self.counts["armed duels with real cards"] = sum(not each.free for each in fought)
+        self.counts["rounds of the unit's games"] = sum(
+            r.game != "duel" for r in self.reports.values()
+        )
+
+    @staticmethod
+    def _is_due(report):
+        return report.free or (report.loser and report.game == "duel")
+
+    def _read_record(self):
+        """Often, since the unit forgets its oldest duels. A duel's last line is its report."""
+        path = self.folder / "unit" / "duels.jsonl"
+        for line in path.read_bytes().splitlines() if path.exists() else ():
+            with contextlib.suppress(msgspec.DecodeError):
+                report = msgspec.json.decode(line, type=Report)
+                self.reports[report.id] = report
+
+    def _table_has_caught_up(self):
+        self._read_record()
+        with Store(self.folder / "engine", read_only=True) as store:
+            place = json.loads(store.get("table.cursor.page"))
+        return place["seen"][0] == next(reversed(self.reports))
+
+    def _engine(self):
+        acks = os.open(self.folder / "acknowledged", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        with Store(self.folder / "engine") as store:
+            self._trap_the_charge(store)
+            asyncio.run(self._keep_score(store, acks))
+
+    async def _keep_score(self, store, acks):
+        if last := store.latest(_SETUP.origin):
+            table = Table.resume(store, last.id)
+        else:
+            unit = Client(self.folder / "unit.sock")
+            while not await _answers(unit):
+                await asyncio.sleep(0.01)
+            setup = Setup(mode=Mode.REAL, players=tuple(map(Player, "ABC")))
+            table = await next_match(store, setup, None, None, unit)
+        (self.folder / "begun").touch()
+        playing, chance = asyncio.create_task(self._play(table, acks)), Random()
+        while not playing.done():
+            await asyncio.sleep(chance.uniform(0, 1))
+            with contextlib.suppress(GameError):
+                if chance.random() < 0.7:
+                    await table.call(table.arm, table.revision, *chance.sample(range(3), 2))
+                elif duels := table.view(None).duels:
+                    await table.call(table.credit, table.revision, duels[-1].entry, 0, 1)
+        await playing
+
+    def _hands(self):
+        asyncio.run(self._press_buttons(Client(self.folder / "unit.sock"), Random(self.seed)))
+
+    async def _press_buttons(self, unit, chance):
+        games = itertools.cycle([*GAMES[1:], *["duel"] * 12])
+        while True:
+            with contextlib.suppress(UnitError):
+                status = await unit.status()
+                if status.playing and status.state is State.RESULT:
+                    await unit.safe()
+                elif status.state is State.GO:
+                    for side in chance.sample(["left", "right"], 2):
+                        await unit.press(side)
+                elif status.state in (State.IDLE, State.ARMED) and not status.starting:
+                    if self.hands_off.value:
+                        await unit.safe()
+                        return
+                    await unit.set(game=next(games))
+                    await unit.press("timer")
+                    await asyncio.sleep(0.1)
+            await asyncio.sleep(0.01)
+
+
+async def _answers(unit):
+    with contextlib.suppress(UnitError):
+        return await unit.status()
+
+
+def run_lane(kind, seed, kills, first=0):
     """Lanes take the list of blows from different `first` places, so few kills cover it."""
     chance = Random(seed)
     blows = list(itertools.product(MOMENTS, VICTIMS))
@@ -240,7 +371,7 @@ def run_lane(seed, kills, first=0):
     plan = list(itertools.islice(itertools.cycle(blows), first, first + kills - 1))
     chance.shuffle(plan)
     with tempfile.TemporaryDirectory(prefix="soak-") as folder:
-        lane = Lane(Path(folder), seed)
+        lane = {"dealt": Lane, "real": RealCardsLane}[kind](Path(folder), seed)
         try:
             for moment, victims in plan:
                 lane.start()
@@ -254,4 +385,4 @@ def run_lane(seed, kills, first=0):
 
 
 if __name__ == "__main__":
-    print(json.dumps(run_lane(*map(int, sys.argv[1:]))))
+    print(json.dumps(run_lane(sys.argv[1], *map(int, sys.argv[2:]))))

@@ -11,28 +11,29 @@ import pytest
 
 from tests.soak.campaign import MOMENTS, VICTIMS
 
-LANES = 4
+LANES = ("dealt", "real", "dealt", "real")
 # By default each blow once, and the one with which each lane ends.
-KILLS = int(os.environ.get("SOAK_KILLS", len(MOMENTS) * len(VICTIMS) + LANES))
+KILLS = int(os.environ.get("SOAK_KILLS", len(MOMENTS) * len(VICTIMS) + len(LANES)))
 SEED = int(os.environ.get("SOAK_SEED", "1"))
 
 
 @pytest.mark.timeout(180 + 2 * KILLS)
 def test_nothing_is_lost_or_doubled():
-    share = -(-KILLS // LANES)
+    share = -(-KILLS // len(LANES))
     lanes = [
         subprocess.Popen(
-            [sys.executable, "-m", "tests.soak.campaign"]
-            + [str(number) for number in (SEED * LANES + lane, share, lane * (share - 1))],
+            [sys.executable, "-m", "tests.soak.campaign", kind]
+            + [str(number) for number in (SEED * len(LANES) + lane, share, lane * (share - 1))],
             cwd=Path(__file__).parents[2],
             stdout=subprocess.PIPE,
         )
-        for lane in range(LANES)
+        for lane, kind in enumerate(LANES)
     ]
     printed = [lane.communicate()[0] for lane in lanes]
 
-    assert [lane.returncode for lane in lanes] == [0] * LANES
+    assert [lane.returncode for lane in lanes] == [0] * len(LANES)
     counts = sum((Counter(json.loads(text)) for text in printed), Counter())
     print(*(f"\n{count:>7}  {what}" for what, count in sorted(counts.items())))
     assert counts["kills"] >= KILLS
     assert min(counts["stakes"], counts["throws"], counts["acknowledged"]) > 0
+    assert min(counts["timer-button duels"], counts["rounds of the unit's games"]) > 0

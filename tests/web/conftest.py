@@ -1,5 +1,8 @@
+import contextlib
+
 import pytest
 
+from tests.web.night import Night
 from tests.web.served import served
 from unit.mock import mock_daemon
 
@@ -8,6 +11,12 @@ from unit.mock import mock_daemon
 def no_unit_of_the_developer(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
     monkeypatch.setattr("unit.support.paths.SERVICE_FILE", tmp_path / "absent.service")
+
+
+@pytest.fixture
+def night():
+    with contextlib.closing(Night()) as night:
+        yield night
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ PATIENCE_S = 30
 
 @contextlib.asynccontextmanager
 async def served(state_dir, socket_path=None, *, seed=None, listening_on="127.0.0.1", **options):
-    with Store(state_dir) as store, listen("127.0.0.1", 0) as listener:
+    with Store(state_dir, lazy=True) as store, listen("127.0.0.1", 0) as listener:
         table = ServedTable(state_dir, listener.getsockname()[1])
         room = Room(store, socket_path, pace=Pace.instant(), seed=seed, clock=lambda: table.now)
         table.room = room

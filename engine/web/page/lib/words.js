@@ -1,2 +1,1 @@
 export const SIDES = ["left", "right"];
-export const count = (number, thing) => `${number} ${thing}${number === 1 ? "" : "s"}`;

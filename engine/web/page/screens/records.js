@@ -3,10 +3,13 @@
 import { face, seatColor } from "../art/faces.js";
 import { app, change, fetchWithKey, toast } from "../lib/app.js";
 import { h } from "../lib/dom.js";
+import { language, t, told } from "../lib/say.js";
 import { button, name, panel } from "../parts/controls.js";
 
 const CHART = { left: 34, right: 292, top: 8, bottom: 72 };
-const ms = (time) => (time === null ? "–" : `${Math.round(time)} ms`);
+const MATCHES_AT_A_TIME = 20;
+const ms = (time) => (time === null ? "–" : t("{time} ms", { time: Math.round(time) }));
+const outOf = (won, all) => t("{won} of {all}", { won, all });
 
 async function download() {
   try {
@@ -22,7 +25,9 @@ function chart(times, [low, high], color) {
   const { left, right, top, bottom } = CHART;
   const x = (place) => left + 6 + ((right - left - 6) * place) / Math.max(1, times.length - 1);
   const y = (time) => bottom - ((bottom - top) * (Math.min(time, high) - low)) / (high - low);
-  const label = `Latest reactions in ms, oldest first: ${times.map(Math.round).join(", ")}`;
+  const label = t("Latest reactions in ms, oldest first: {times}", {
+    times: times.map(Math.round),
+  });
   return h(
     "svg.chart",
     { viewBox: "0 0 300 80", role: "img", "aria-label": label, vars: { color } },
@@ -43,15 +48,15 @@ function scale(players) {
 }
 
 function recordPanel(record, place, range) {
-  const seated = app.snapshot.match?.players.findIndex((player) => player.name === record.name);
+  const seated = app.snapshot.match?.players.findIndex(({ name }) => record.spellings.includes(name));
   const creature = seated >= 0 ? seated : 9 - (place % 10);
   const figures = {
-    "Matches won": `${record.wins} of ${record.matches}`,
-    "Duels won": `${record.duels_won} of ${record.duels}`,
-    "False starts": record.false_starts,
-    Best: ms(record.best_ms),
-    Median: ms(record.median_ms),
-    "Fair head start": ms(record.suggested_handicap_ms),
+    [t("Matches won")]: outOf(record.wins, record.matches),
+    [t("Duels won")]: outOf(record.duels_won, record.duels),
+    [t("False starts")]: record.false_starts,
+    [t("Best")]: ms(record.best_ms),
+    [t("Median")]: ms(record.median_ms),
+    [t("Fair head start")]: ms(record.suggested_handicap_ms),
   };
   return h("section.panel.record", [
     h("h2", face(creature), name(record.name)),
@@ -64,15 +69,13 @@ function recordPanel(record, place, range) {
 }
 
 function matchLine({ started_at, winner, state, scores }) {
-  const result = winner === null ? state : `${winner} won`;
+  const undecided = state === "unfinished" ? t("unfinished") : t("ended early");
+  const result = winner === null ? undecided : t("{name} won", { name: winner });
+  // In English, the browser knows best whether the day or the month comes first.
+  const locale = language.code === "en" ? undefined : language.code;
   return h("li", [
-    h("b", `${new Date(started_at * 1000).toLocaleDateString()}: ${result}`),
-    h(
-      "small",
-      Object.entries(scores)
-        .map(([who, score]) => `${who} ${score}`)
-        .join(", "),
-    ),
+    h("b", `${new Date(started_at * 1000).toLocaleDateString(locale)}: ${result}`),
+    h("small", told(Object.entries(scores).map(([who, score]) => `\u2068${who}\u2069 ${score}`))),
   ]);
 }
 
@@ -80,27 +83,37 @@ export function recordsScreen(draft) {
   draft.asked ??= fetchWithKey("records.json")
     .then((response) => response.json())
     .then(change((history) => (draft.history = history)))
-    .catch(change((error) => (draft.problem = `The records cannot be read. ${error.message}`)));
-  const { history, problem } = draft;
+    .catch(change((error) => (draft.problem = error.message)));
+  const { history, problem, listed = MATCHES_AT_A_TIME } = draft;
+  const warnings = history?.warning_messages.map((warning) => h("p.notice", told(warning)));
   if (!history?.match_count) {
-    const waiting = history ? "No matches yet. Play one!" : "Adding up…";
-    return { title: "Records", body: h("p.panel", problem ?? waiting) };
+    const waiting = history ? t("No matches yet. Play one!") : t("Adding up…");
+    const text = problem ? t("The records cannot be read. {problem}", { problem }) : waiting;
+    return { title: t("Records"), body: [warnings, h("p.panel", text)] };
   }
   const range = scale(history.players);
+  const older = history.matches.length - listed;
+  const showOlder = change(() => (draft.listed = listed + MATCHES_AT_A_TIME));
   return {
-    title: "Records",
+    title: t("Records"),
     body: [
-      history.warnings.map((warning) => h("p.notice", warning)),
+      warnings,
       h(
         "div.records",
         history.players.map((record, place) => recordPanel(record, place, range)),
       ),
       h(
         "p.quiet",
-        "Times are as measured. Bots, and guesses under 100 ms, are left out. A head start is suggested after five reactions.",
+        t(
+          "Times are as measured. Bots, and guesses under 100 ms, are left out. A head start is suggested after five reactions.",
+        ),
       ),
-      panel("Latest matches", h("ol.log", history.matches.map(matchLine))),
-      button("Download as CSV", download),
+      button(t("Download as CSV"), download),
+      panel(
+        t("Latest matches"),
+        h("ol.log", history.matches.slice(0, listed).map(matchLine)),
+        older > 0 && button(t("Show older matches ({older})", { older }), showOlder),
+      ),
     ],
   };
 }

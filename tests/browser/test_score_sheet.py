@@ -1,0 +1,140 @@
+"""With real cards: head starts, repeats, corrections, and people who come and go."""
+
+from playwright.sync_api import expect
+
+from engine.table import Player, Store, Table
+from tests.browser.test_real_cards import TEN, score_total, start_match
+from tests.engine.tables import real
+from unit import State
+
+
+def saved_match(house, players, **rules):
+    with Store(house.state_dir) as store:
+        real(store, players, **rules)
+
+
+def score_hands(phone, winner, *hands):
+    phone.tap("End of round", winner)
+    for points in hands[:-1]:
+        phone.fill("Points", points)
+        phone.tap("Next hand")
+    phone.fill("Points", hands[-1])
+    phone.tap("Score the round")
+
+
+def test_with_a_head_start_the_two_are_chosen_first_in_two_taps(house, scan):
+    saved_match(house, (Player("Dad"), Player("Mia", handicap_ms=1000)))
+    house.start_unit()
+    house.start_table()
+    phone = scan()
+    phone.sees("tap the two players first")
+    phone.look("head-start", in_view=".duellists .choice")
+
+    phone.tap("Dad", "Mia", exact=True)
+
+    assert house.duel(left=0.2, right=0.3).handicap_us == {"right": 1_000_000}
+    phone.sees("Mia beats Dad!")
+
+    house.duel(begin=State.IDLE, left=0.2, right=0.3)
+    phone.tap("Who was that?")
+    phone.tap("Dad", "Mia", exact=True)
+    phone.sees("Dad beats Mia!")
+    phone.sees("Mia would have won")
+    phone.look("missed-head-start")
+
+
+def test_a_round_entered_again_a_moment_later_is_asked_about(house, scan):
+    house.start_table(unit=False)
+    one, other = scan(), scan()
+    start_match(one, "Dad", "Mia")
+    score_total(one, "Dad", 30)
+    other.has_scores(30, 0)
+
+    other.tap("End of round")
+    other.is_at("Round 2: who went out?")
+    other.sees("Last: Round 1: Dad went out, 30 points.")
+    other.tap("Dad")
+    other.fill("Points", 30)
+    other.tap("Score the round")
+    other.is_at("The same again?")
+    other.look("repeat")
+    other.tap("No, it is there")
+    other.has_scores(30, 0)
+
+    score_total(other, "Dad", 30)
+    other.tap("Yes, add it")
+    one.has_scores(60, 0)
+
+
+def test_a_round_is_corrected_in_place_while_another_phone_enters_the_next(house, scan):
+    house.start_table(unit=False)
+    one, other = scan(), scan()
+    start_match(one, "Dad", "Mia")
+    for winner, points in (("Dad", 10), ("Mia", 200), ("Dad", 30)):
+        score_total(one, winner, points)
+    other.has_scores(40, 200)
+    other.tap("End of round", "Mia")
+    other.fill("Points", 4)
+
+    one.tap("Correct: Round 2", "Mia")
+    expect(one.page.get_by_label("Points")).to_have_value("200")
+    one.fill("Points", 20)
+    one.look("correct")
+    one.tap("Correct the round")
+    one.has_scores(40, 20)
+    other.tap("Score the round")
+
+    expect(one.page.locator(".sheet b")).to_have_text(
+        [
+            "Round 4: Mia went out, 4 points.",
+            "Round 3: Dad went out, 30 points.",
+            "Round 2: Mia went out, 20 points.",
+            "Round 1: Dad went out, 10 points.",
+        ]
+    )
+
+
+def test_lowest_wins_lists_each_hand_and_plays_on_without_the_one_who_left(house, scan):
+    players = tuple(map(Player, ("Gran", "Dad", "Mia", "Sam")))
+    saved_match(house, players, lowest_score_wins=True, target_score=100)
+    house.start_table(unit=False)
+    phone = scan()
+    score_hands(phone, "Gran", 5, 10, 20)
+    phone.has_scores(0, 5, 10, 20)
+    phone.tap("Menu", "Players", "Sit out: Gran", "Yes, sit out")
+    phone.until(lambda match: match["out"] == [0])
+    phone.page.reload()
+
+    score_hands(phone, "Mia", 5, 90)
+
+    phone.has_scores(0, 10, 10, 110)
+    phone.sees("The best score is shared")
+    hands = phone.page.locator(".sheet small").first.inner_text()
+    assert "".join(filter(str.isalnum, hands)) == "Dad5Sam90"
+    phone.look("lowest")
+    score_hands(phone, "Dad", 1, 1)
+    phone.sees("Dad wins the match!")
+
+
+def test_ten_with_head_starts_fit_the_screen(house, scan):
+    saved_match(house, tuple(Player(name, handicap_ms=50) for name in TEN), lowest_score_wins=True)
+    with Store(house.state_dir) as store:
+        Table.resume(store, 1).score_round(0, 3, [99, 99, 99, 0, 99, 99, 99, 99, 99, 99])
+    house.start_unit()
+    house.start_table()
+    phone = scan()
+    phone.sees("Who takes the left paddle?")
+    phone.look("head-start-10")
+    phone.tap("End of round")
+    phone.look("next-winner-10")
+
+
+def test_records_reach_past_twenty_matches(house, scan):
+    for _ in range(25):
+        saved_match(house, (Player("Dad"), Player("Mia")))
+    house.start_table(unit=False)
+    phone = scan()
+
+    phone.tap("Menu", "Records", "Show older matches (5)")
+
+    expect(phone.page.locator(".log li")).to_have_count(25)

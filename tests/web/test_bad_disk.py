@@ -1,0 +1,128 @@
+"""Whatever is wrong with the disk, phones get a page that says so."""
+
+import contextlib
+import json
+import sqlite3
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import pytest
+from websockets.sync.client import connect
+
+from engine.table import Store, copy_matches, replace_matches
+from engine.web import _room
+from engine.web._key import JoinKey
+from tests.engine.tables import real
+from tests.web.served import served
+
+
+@contextlib.contextmanager
+def serving(state_dir):
+    command = [Path(sys.executable).with_name("showdown"), "serve", "--port", "0"]
+    command += ["--state-dir", state_dir]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().split()[-1]
+        finally:
+            server.terminate()
+
+
+def last_word(address, key):
+    with connect(f"ws{address[4:]}table", origin=address[:-1], proxy=None) as socket:
+        socket.send(json.dumps({"key": key}))
+        return next(each for each in map(json.loads, socket) if each["is"] != "welcome")
+
+
+def test_a_folder_that_cannot_be_written_still_gets_a_page_that_says_why(tmp_path):
+    (tmp_path / "file").touch()
+
+    with serving(tmp_path / "file" / "state") as address:
+        page = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address)
+        assert b"main.js" in page.read()
+        assert "Check that the disk has room" in last_word(address, "any")["reason"]
+
+
+def test_matches_that_cannot_be_opened_are_named_on_the_page(tmp_path):
+    (tmp_path / "matches.db").mkdir()
+
+    with serving(tmp_path) as address:
+        snapshot = last_word(address, JoinKey(tmp_path).read())
+
+    assert "Cannot use" in snapshot["warnings"][0]
+
+
+@pytest.mark.parametrize("wiped", [b"", bytes(42)])
+async def test_a_wiped_key_is_made_anew_and_old_cards_are_told(tmp_path, wiped):
+    (tmp_path / "join-key.json").write_bytes(wiped)
+
+    async with served(tmp_path) as table:
+        await table.join()
+        old = await table.connect()
+        await old.send({"key": "01ab-cdef-ghjk-mnpq"})
+
+        assert "lost its key" in (await old.hear("goodbye"))["reason"]
+
+
+def test_a_remade_key_opens_as_it_was_stored(tmp_path):
+    stored = '{"version":1,"key":"01ab-cdef-ghjk-mnpq","replaces_lost":true}\r\n'
+    (tmp_path / "join-key.json").write_text(stored, "utf-8-sig")
+
+    assert JoinKey(tmp_path).accepts("01ab-cdef-ghjk-mnpq")
+
+
+async def test_the_key_file_is_not_read_for_each_message(table, monkeypatch):
+    page = await table.join()
+    opened = []
+    monkeypatch.setattr(Path, "read_bytes", lambda path: opened.append(path))
+
+    await page.starts("real", "Dad", "Mia")
+
+    assert opened == []
+
+
+async def test_the_match_is_taken_up_once_its_file_can_be_opened(tmp_path, monkeypatch):
+    monkeypatch.setattr(_room, "_STORE_WATCH_S", 0.01)
+    with Store(tmp_path / "kept") as store:
+        real(store).score_round(0, 1, 120)
+    (tmp_path / "matches.db").symlink_to(tmp_path)
+
+    async with served(tmp_path) as table:
+        page = await table.join()
+        assert "Cannot use" in await page.tries("start", mode="real", players=[])
+        (tmp_path / "kept" / "matches.db").replace(tmp_path / "matches.db")
+
+        await page.until(lambda: page.match)
+        assert (page.match["scores"], page.snapshot["warnings"]) == ([0, 120, 0], [])
+
+
+async def test_a_restored_backup_takes_over_the_running_table(tmp_path, monkeypatch):
+    monkeypatch.setattr(_room, "_STORE_WATCH_S", 0.01)
+    async with served(tmp_path) as table:
+        page = await table.join()
+        await page.starts("real", "Dad", "Mia")
+        await page.does("scoreround", winner=0, points=30)
+        copy_matches(tmp_path, tmp_path / "copy")
+        await page.does("scoreround", winner=1, points=5)
+
+        replace_matches(tmp_path, tmp_path / "copy")
+
+        await page.until(lambda: page.match["scores"] == [30, 0])
+        await page.does("scoreround", winner=1, points=7)
+        assert page.match["scores"] == [30, 7]
+
+
+async def test_a_second_writer_holds_up_one_command_and_no_phone(table):
+    one = await table.join()
+    await one.starts("real", "Dad", "Mia")
+    with contextlib.closing(sqlite3.connect(table.state_dir / "matches.db")) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        seen = {"match": one.match["id"], "revision": one.match["revision"]}
+        await one.send({"id": 9, "do": "scoreround", "winner": 0, "points": 30, **seen})
+
+        other = await table.join()
+
+        assert other.match["scores"] == [0, 0]
+    assert (await one.hear("answer"))["error"] is None
+    assert one.match["scores"] == [30, 0]
