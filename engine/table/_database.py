@@ -76,11 +76,11 @@ def for_reading(path: Path) -> sqlite3.Connection:
         return fresh()
     try:
         return _reader(path, "mode=ro")
-    except sqlite3.OperationalError:
+    except sqlite3.OperationalError as error:
         # A reader of a write-ahead log must create files beside it. If the disk is full or
         # read-only, and the log is empty, the main file is all there is.
         log = Path(f"{path}-wal")
-        if log.exists() and log.stat().st_size:
+        if _is_busy(error) or (log.exists() and log.stat().st_size):
             raise
         return _reader(path, "immutable=1")
 
@@ -192,15 +192,18 @@ def is_damage(error: Exception) -> bool:
 
 def explained(error: Exception, path: Path | None) -> StoreError:
     cause = (error.strerror if isinstance(error, OSError) else None) or str(error)
-    busy = getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
     if is_damage(error):
         cure = say("It is damaged. Restore a backup, or name another --state-dir.")
-    elif busy or isinstance(error, BlockingIOError):
+    elif _is_busy(error) or isinstance(error, BlockingIOError):
         cure = say("Close the other program that has it open.")
     else:
         cure = say("Check that the disk has room and can be written, or name another --state-dir.")
     file = str(path or FILE_NAME)
     return StoreError(say("Cannot use {file} ({cause}). {cure}", file=file, cause=cause, cure=cure))
+
+
+def _is_busy(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
 
 def _ready(path: Path) -> Path:
@@ -217,10 +220,15 @@ def _put_in_place(path: Path) -> None:
 
 def _touch(path: Path) -> None:
     """SQLite's own file would be 0644: open to all, yet closed to the folder's group."""
-    mode = 0o660 if path.parent.stat().st_mode & stat.S_IWGRP else 0o600
+    folder = path.parent.stat()
+    mode = 0o660 if folder.st_mode & stat.S_IWGRP else 0o600
     with contextlib.suppress(FileExistsError):
         path.touch(mode, exist_ok=False)
         path.chmod(mode)
+        if os.geteuid() == 0:
+            # Made under sudo, it must not shut out the folder's owner.
+            with contextlib.suppress(PermissionError):
+                os.chown(path, folder.st_uid, folder.st_gid)
 
 
 def _sync_folder(path: Path) -> None:

@@ -4,12 +4,12 @@ Every stored log must go on adding up to what it did. So a check that only new i
 belongs in `Table`, and a new way of taking an old entry needs a new field in that entry.
 """
 
-from collections import deque
 from collections.abc import Iterable
+from functools import partial
 
 from msgspec.structs import replace
 
-from engine.messages import Message, say, say_n
+from engine.messages import say, say_n
 from engine.present import duel_line, event_line
 from engine.rules import (
     CallUno,
@@ -25,9 +25,7 @@ from engine.rules import (
 from engine.table import _entries as log
 from engine.table._duels import Credit, Duels
 from engine.table._model import (
-    SHOWN,
     Duel,
-    Line,
     Mode,
     Pending,
     Player,
@@ -37,6 +35,7 @@ from engine.table._model import (
 )
 from engine.table._rounds import Rounds
 from engine.table._seats import Seats
+from engine.table._story import Story, Wording, seat_change
 from unit import Report, Side
 
 _DEALT_ONLY = (log.Moved, log.Dealt)
@@ -67,7 +66,7 @@ class Match:
         self.round: Round | None = None
         self.pending: Pending | None = None
         self.abandoned = False
-        self.lines: deque[Line] = deque(maxlen=SHOWN)
+        self.story = Story()
         self._seed = seed
         self._number = 0
         # Whose turn it is to deal the round that is scored next.
@@ -220,7 +219,7 @@ class Match:
     def _follow(self, game: Round) -> None:
         names = self.seats.names
         for event in game.events:
-            self._tell(event.kind.value, event.seat, event_line(event, names))
+            self._tell(event.kind.value, event.seat, partial(event_line, event, names))
             if event.kind is EventKind.SHOWDOWN and event.other is not None:
                 # Two players keep the same paddles whichever of them began it.
                 left, right = sorted((event.seat, event.other))
@@ -261,8 +260,8 @@ class Match:
         duel = self.duels.flag(entry.duel, entry.flags)
         if rematch := self._rematch_of(duel):
             self.pending = replace(rematch, last=duel.report)
-        line = say("The unit now doubts this result: {duel}", duel=self._line_of(duel))
-        self._tell("doubt", None, line)
+        result = duel_line(duel, self.seats.names)
+        self._tell("doubt", None, say("The unit now doubts this result: {duel}", duel=result))
 
     def _rename_duel(self, entry: log.Credited) -> None:
         duel = self.duels.amend(self._number, entry.duel, self._credit(entry.left, entry.right))
@@ -381,18 +380,10 @@ class Match:
         self._tell("seat", seat, line)
 
     def _note_seat(self, entry: log.SeatNoted) -> None:
-        if entry.seat is None:
-            self._tell("seat", None, say("A phone with no seat is now the host."))
-            return
-        self.seats.check(entry.seat)
-        name = self._name(entry.seat)
-        lines = {
-            "taken": say("A phone takes {name}'s seat.", name=name),
-            "left": say("A phone gives up {name}'s seat.", name=name),
-            "moved": say("{name}'s seat moves to another phone.", name=name),
-            "host": say("{name} is now the host.", name=name),
-        }
-        self._tell("seat", entry.seat, lines[entry.change])
+        if entry.seat is not None:
+            self.seats.check(entry.seat)
+        name = None if entry.seat is None else self._name(entry.seat)
+        self._tell("seat", entry.seat, seat_change(entry.change, name))
 
     def _pending(self) -> Pending:
         if self.pending is None:
@@ -413,14 +404,11 @@ class Match:
     def _name(self, seat: int) -> str:
         return self.seats.players[seat].name
 
-    def _line_of(self, duel: Duel) -> Message:
-        return duel_line(duel, self.seats.names)
-
     def _tell_of(self, duel: Duel) -> None:
-        self._tell("duel", duel.winner, self._line_of(duel))
+        self._tell("duel", duel.winner, partial(duel_line, duel, self.seats.names))
 
-    def _tell(self, kind: str, seat: int | None, message: Message) -> None:
-        self.lines.append(Line(self._number, kind, seat, str(message), message))
+    def _tell(self, kind: str, seat: int | None, wording: Wording) -> None:
+        self.story.tell(self._number, kind, seat, wording)
 
 
 def _not_on_the_sheet() -> GameError:

@@ -288,7 +288,7 @@ class Table:
             abandoned=match.abandoned,
             last_entry=match.last_entry,
             round=game.view(None) if game else None,
-            log=tuple(match.lines),
+            log=match.story.lines(),
             out=seats.out,
             plays_on=rounds.plays_on,
         )

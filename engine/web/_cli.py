@@ -4,9 +4,11 @@ import asyncio
 import contextlib
 import fcntl
 import os
+import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -16,6 +18,9 @@ from engine.web._addresses import is_loopback, lan_addresses, page_address
 from engine.web._card import DEFAULT_PORT, join_link, print_code
 from engine.web._errors import PageError
 from engine.web._key import JoinKey
+
+if TYPE_CHECKING:
+    from engine.web._room import Room
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
@@ -45,7 +50,6 @@ def serve(
     # Here, so that `showdown --help` and `invite` do not wait for a web server to load.
     from engine.table import Store
     from engine.web._room import Room
-    from engine.web._serve import serve_room
     from engine.web._server import listen
 
     state_dir = state_dir or default_state_dir()
@@ -65,7 +69,21 @@ def serve(
 
                 offer = offered_beside(host, port, also_hosts, socket_path, state_dir)
                 click.echo(beside.enter_context(offer))
-            asyncio.run(serve_room(room, state_dir, listener, (*also_hosts, host)))
+            asyncio.run(_serve_room(room, state_dir, listener, (*also_hosts, host)))
+
+
+async def _serve_room(
+    room: "Room", state_dir: Path, listener: socket.socket, also_hosts: Collection[str]
+) -> None:
+    """Until SIGINT or SIGTERM. If the match's own tasks fail, so does the server."""
+    from engine.web._app import make_app
+    from engine.web._server import Server
+
+    app = make_app(room, state_dir, listening_on=listener.getsockname()[0], also_hosts=also_hosts)
+    async with asyncio.TaskGroup() as tasks:
+        match = tasks.create_task(room.run())
+        await Server(app).serve([listener])
+        match.cancel()
 
 
 def _key_or_complaint(state_dir: Path) -> str:
