@@ -155,6 +155,7 @@ def test_the_daemon_imports_nothing_that_it_does_not_run(folder):
     modules = set(daemon.log.split())
     assert "hw.mock" in modules
     assert not modules & {"engine", "rich", "gpiozero", "gpiod", "serial", "pigpio", "tomlkit"}
+    assert not modules & {"ssl", "unit.client"}
     unchosen = ("solo", "best_of_five", "fake_out", "hold", "gestures")
     assert not modules & {f"unit.daemon.activities.{name}" for name in unchosen}
 

@@ -1,9 +1,11 @@
+import gc
+import sys
+from importlib import import_module
 from pathlib import Path
 
 import click
 
 from unit.cli._common import backend_option, config_option, socket_option, state_dir_option
-from unit.daemon.service import Service
 from unit.support import paths
 
 
@@ -16,9 +18,26 @@ def run(
     config_path: Path | None, backend: str | None, socket_path: Path | None, state_dir: Path | None
 ) -> None:
     """Run the daemon in the foreground."""
+    _import_the_daemon()
+    from unit.daemon.service import Service
+
     Service(
         config_path or paths.default_config(),
         backend,
         socket_path or paths.default_socket(),
         state_dir or paths.default_state_dir(),
     ).run()
+
+
+def _import_the_daemon() -> None:
+    """Quickly, and without OpenSSL: asyncio loads its megabytes if it can, and we need none."""
+    hidden = sys.modules.setdefault("ssl", None) is None  # type: ignore[arg-type]
+    gc.disable()
+    try:
+        import_module("unit.daemon.service")
+    finally:
+        if hidden:
+            del sys.modules["ssl"]
+        # What is loaded now stays, so no collection in mid-duel need look at it.
+        gc.freeze()
+        gc.enable()
