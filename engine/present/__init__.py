@@ -21,6 +21,7 @@ from engine.present._language import (
     language_names,
     terminal_language,
 )
+from engine.present._trace import TraceView, trace_view
 from engine.present._unit import (
     caption,
     launcher_line,
@@ -34,6 +35,7 @@ __all__ = [
     "ENGLISH",
     "DuelStory",
     "Language",
+    "TraceView",
     "UnitFollower",
     "caption",
     "card_count",
@@ -50,6 +52,7 @@ __all__ = [
     "rules_in_force",
     "symbols_shorthand",
     "terminal_language",
+    "trace_view",
     "under_way",
     "unit_notice",
     "unit_trouble",

@@ -22,6 +22,7 @@ from engine.terminal._help import HelpScreen
 from engine.terminal._people import NewcomerScreen
 from engine.terminal._round_end import round_end
 from engine.terminal._text import keys
+from engine.terminal._trace import TraceScreen
 from engine.terminal._unit_panel import LAMPS, instruction, unit_panel
 from unit import Client, Side, Sounded, State, UnitEvent
 
@@ -39,6 +40,7 @@ class GameScreen(Screen[None], inherit_bindings=False):
     def __init__(self, table: Table, unit: Client, pace: Pace, word: Language) -> None:
         super().__init__()
         self._table = table
+        self._unit = unit
         self._pace = pace
         self._word = word
         self._follower = UnitFollower(unit, pace.retry_s)
@@ -94,6 +96,8 @@ class GameScreen(Screen[None], inherit_bindings=False):
             self.app.exit()
         elif key in ("question_mark", "h", "f1"):
             self.app.push_screen(HelpScreen(self._word, controls.view.rules))
+        elif key == "t":
+            self._show_trace()
         elif showing_result and key not in ("u", "c"):
             # It plays nothing on a table that was out of sight.
             self._result = None
@@ -109,6 +113,14 @@ class GameScreen(Screen[None], inherit_bindings=False):
             controls.wants_newcomer = False
             self.app.push_screen(NewcomerScreen(self._word, self._table, self._newcomer))
         self._draw()
+
+    def _show_trace(self) -> None:
+        view = self._controls.view
+        if view.duels and (report := view.duels[-1].report):
+            story = duel_story(view.duels[-1], [player.name for player in view.players])
+            self.app.push_screen(TraceScreen(self._word, self._unit, report.id, story))
+        else:
+            self._controls.notice = say("T shows the last duel, if it was fought on the unit.")
 
     async def on_click(self, event: events.Click) -> None:
         if (index := event.style.meta.get("card")) is not None:
@@ -184,7 +196,10 @@ class GameScreen(Screen[None], inherit_bindings=False):
         self._draw_hand()
         hints = _prompts.key_hints(controls, paddles=self._duel_keys.are_paddles, duelling=duelling)
         if isinstance(shown, Duel):
-            hints = [(_prompts.SPACE, say("go on"))]
+            hints = [
+                (_prompts.SPACE, say("go on")),
+                *([("T", say("show me why"))] if shown.report else []),
+            ]
         self._show("keys", keys(word, hints))
 
     def _sentences(self, messages: Iterable[Message], style: str) -> Text:

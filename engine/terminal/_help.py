@@ -87,6 +87,7 @@ class HelpScreen(ModalScreen[None]):
         yield "X", say("Challenge a Wild Draw Four, with that house rule.")
         yield f"{self._word(SPACE)} A L", say("A mock unit's timer button and its two paddles.")
         yield "S", say("Settle a showdown by hand.")
+        yield "T", say("See what the unit saw in the last duel.")
         yield "P", say("Someone sits out, comes back or joins.")
         yield "Q", say("Quit. Each move is saved, and the match can be resumed.")
 

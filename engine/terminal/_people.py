@@ -47,6 +47,7 @@ class NewcomerScreen(ModalScreen[None]):
         self._word = word
         self._table = table
         self._draft = draft
+        self._error = Static(classes="warning")
 
     def compose(self) -> ComposeResult:
         word = self._word
@@ -60,7 +61,7 @@ class NewcomerScreen(ModalScreen[None]):
             for name, (label, hint) in fields.items():
                 field = Input(self._draft.get(name, ""), hint, id=name, compact=True, max_length=99)
                 yield Horizontal(Label(Text(word(label))), field, classes="field")
-            yield Static(id="error", classes="warning")
+            yield self._error
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._draft[str(event.input.id)] = event.value
@@ -71,10 +72,12 @@ class NewcomerScreen(ModalScreen[None]):
         try:
             await self._table.call(self._table.add_player, self._player())
         except GameError as error:
-            self.query_one("#error", Static).update(Text(self._word(message_of(error))))
+            self._error.update(Text(self._word(message_of(error))))
         else:
             self._draft.clear()
-            self.dismiss()
+            # Esc may have closed it while the disk was busy.
+            if self.is_current:
+                self.dismiss()
 
     def _player(self) -> Player:
         typed = self._draft.get("handicap", "").strip() or "0"

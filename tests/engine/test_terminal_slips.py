@@ -6,15 +6,18 @@ import unicodedata
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from rich.cells import cell_len
 
-from engine.present import ENGLISH, choose_language
+from engine.present import ENGLISH, TraceView, choose_language, report_story
 from engine.table import Player
 from engine.terminal._people import parse_people
 from engine.terminal._round_end import round_end
 from engine.terminal._text import shortened
+from engine.terminal._trace import picture
 from tests.engine.keyboard import sizes, start_countdown, terminal, type_keys, with_hand
-from tests.engine.tables import ANN, BEN, BOT, CAT, at_showdown, dealt, until
+from tests.engine.tables import ANN, BEN, BOT, CAT, at_showdown, dealt, report, until
+from unit import Side
 
 
 async def test_in_a_countdown_no_key_quits_asks_or_jumps_the_gun(store):
@@ -42,6 +45,8 @@ async def test_at_go_a_key_beside_a_paddle_counts_for_it(store, key, hands):
         await screen.press(key)
 
         await screen.shows("(no press)")
+        await screen.press("t")
+        await screen.shows("What the unit saw", "Close up")
     assert sizes(store) == hands
 
 
@@ -78,6 +83,25 @@ async def test_the_end_of_a_round_shows_how_the_points_add_up(store):
         "Ben 7 SKIP=20 = 27",
         "Cat 2 +4=50 = 52",
         "27 + 52 = 79 points for Ann",
+    ]
+
+
+def test_a_close_duel_is_drawn_with_its_bounce_and_who_touched_first():
+    left = [(214_100, True), (214_110, False), (214_120, True), (214_500, False), (214_900, True)]
+    edges = {Side.LEFT: left, Side.RIGHT: [(214_400, True)]}
+    presses = {Side.LEFT: 214_100, Side.RIGHT: 214_400}
+    trace = TraceView(go_us=0, fake_us=None, edges=edges, press_us=presses)
+    story = report_story(replace(report(), reaction_us=presses))
+
+    rows = picture(ENGLISH, trace, story).plain.splitlines()
+
+    assert rows[1].count("│") == rows[3].count("│") == 1
+    assert rows[rows.index("Close up") + 1 : -1] == [
+        "▁" * 12 + "▒" + "█" * 23 + "▁" * 24 + "█" * 12,
+        " " * 12 + "▲ Left 214.100 ms",
+        "▁" * 30 + "█" * 42,
+        " " * 13 + "Right 214.400 ms ▲",
+        "213.900 ms" + " " * 52 + "215.100 ms",
     ]
 
 
