@@ -27,6 +27,8 @@ class _BackendModule(Protocol):
 
 
 class Choice(Struct, frozen=True):
+    """A backend's name, and why it was taken, for the log."""
+
     name: str
     why: str
 

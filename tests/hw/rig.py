@@ -82,7 +82,7 @@ def plan_for(pins, *, inverted=(), active_buzzer=False):
     )
 
 
-async def eventually(look, expected=True):
+async def eventually(look, expected=True, every_s=0.005):
     """Wait until `look()`, plain or async, gives `expected`."""
     loop = asyncio.get_running_loop()
     deadline = loop.time() + PATIENCE_S
@@ -93,7 +93,7 @@ async def eventually(look, expected=True):
         if seen == expected:
             return
         assert loop.time() < deadline, f"still {seen!r}, not {expected!r}"
-        await asyncio.sleep(0.005)
+        await asyncio.sleep(every_s)
 
 
 class Session:

@@ -25,7 +25,7 @@ from hw.interface import (
 )
 
 _log = logging.getLogger(__name__)
-# For a pull-up to charge a long wire.
+# How long a pull-up takes to charge a long wire.
 _PULL_UP_S = 0.002
 
 

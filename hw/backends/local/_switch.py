@@ -3,7 +3,7 @@
 from hw.interface import Edge, Event, Line, Lost
 
 SETTLE_US = 50_000
-# A held switch is looked at this seldom. One at rest is never looked at.
+# How often a held switch's level is read, in case its release was lost. One at rest is not read.
 _HELD_US = 1_000_000
 # The worst bounce is a few dozen edges. This many is a broken wire or a floating pin.
 _CHATTER_EDGES = 200
@@ -55,14 +55,14 @@ class Switch:
             self._settled, self._doubted = True, False
             return []
         if not self._doubted:
-            # The edge may be on its way.
+            # The edge may still be on its way, so it is called lost only at the next check.
             self._settled, self._doubted = False, True
             return []
         self._doubted = False
         return [Lost(f"an edge on GPIO {self._line.pin} never came"), self._tell(now_us, pressed)]
 
     def _report_chatter(self, at_us: int) -> list[Event]:
-        # The repeated edge keeps the switch from seeming quiet.
+        # The release is repeated, so that the daemon does not take the switch for one at rest.
         events: list[Event] = [self._tell(at_us, False)]
         if at_us - self._warned_us >= _REMINDER_US:
             self._warned_us = at_us

@@ -23,6 +23,8 @@ _LONGEST_QUEUE = 1024
 
 
 class _GpiodDriver(Driver):
+    """Reads each input's kernel queue on the event loop, with no thread in between."""
+
     # Pins that change together are stamped one after another, lowest number first.
     timing = Timing(
         tie_us=100,

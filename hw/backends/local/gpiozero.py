@@ -65,6 +65,8 @@ class _LgpioPulser:
 
 
 class _FactoryDriver(Driver):
+    """What all of gpiozero's pin factories share. A subclass makes one, and states its timing."""
+
     margin_us = CALLBACK_MARGIN_US
 
     def __init__(self, options: Options) -> None:

@@ -113,6 +113,8 @@ class _LibraryPulser:
 
 
 class _RpiGpioDriver(Driver):
+    """Stamps an edge when the library's thread calls back, which is the first it hears of it."""
+
     timing = callback_timing("RPi.GPIO")
     margin_us = CALLBACK_MARGIN_US
 

@@ -22,7 +22,7 @@ class Output(Struct):
 
     pin: int
     level: bool
-    # What was complete when it was asked for. Its stamp will be later.
+    # The time up to which edges were complete when the call was made. Its stamp must be later.
     floor_us: int
     changes_level: bool
     span: Span | None = None
@@ -100,7 +100,7 @@ class Reports:
                 return
             at_us = max(self.clock.unwrap(span.before), output.floor_us + 1)
             if output.sampled_us is not None:
-                # The pin moved since the sample before. However slow the command, this is when.
+                # The pin moved within one sample of this one, however slow the command was.
                 at_us = max(at_us, output.sampled_us - self._sample_us)
             elif output.changes_level and not self._sampled_since(span.after):
                 return  # unless the pin is shorted, its sample is on the way

@@ -35,8 +35,8 @@ from hw.interface import (
 )
 
 _OPEN_REPORTS_IN_BAND = 99
-# A watchdog report travels behind the edges, so it proves that they have all come. Slow, it is a
-# heartbeat. It is sped up shortly before the time that a `sync` waits for.
+# A watchdog report travels behind the edges, so it proves that they have all come. The watchdog
+# runs slowly as a heartbeat, and fast from shortly before the time that a `sync` waits for.
 _SLOW_WATCHDOG_MS = 250
 _FAST_WATCHDOG_MS = 1
 _HEAD_START_S = 0.002

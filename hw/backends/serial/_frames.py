@@ -18,6 +18,8 @@ FRAME_SIZE = _BODY.size + _CHECK.size
 
 
 class Command(IntEnum):
+    """The kinds of frame that the host sends."""
+
     HELLO = 0x01
     STOP = 0x02
     POLL = 0x03
@@ -28,6 +30,8 @@ class Command(IntEnum):
 
 
 class Report(IntEnum):
+    """The kinds of frame that the board sends."""
+
     WELCOME = 0x81
     STOPPED = 0x82
     MARK = 0x83

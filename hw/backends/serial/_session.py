@@ -28,7 +28,7 @@ _SILENCE_S = 1.5
 _LATEST_SERVO_S = 0.2
 # What a start needs besides one period: the way to the board and back.
 _ROUND_TRIP_S = 0.02
-# For a long wire to charge.
+# How long a pull-up takes to charge a long wire.
 _PULL_UP_US = 500
 # The board buffers 21 frames. The rest of that room is for polls.
 _WINDOW = 12

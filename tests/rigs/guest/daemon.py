@@ -1,10 +1,12 @@
 """The real daemon in a process of its own. Runs in the guest."""
 
+import asyncio
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import aclosing, contextmanager, suppress
 
-from unit import Client
+from tests.hw.rig import PATIENCE_S
+from unit import Client, StatusChanged
 
 QUICK = "[countdown]\nminimum_ms = 50\nmean_extra_ms = 0\n"
 
@@ -25,6 +27,16 @@ class Daemon:
     @property
     def log(self):
         return self._log.read_text()
+
+    async def reaches(self, state, **more):
+        """The first status with this state. It watches, since polling is slow to emulate."""
+        wanted = {"state": state, **more}
+        async with asyncio.timeout(PATIENCE_S), aclosing(self.client.watch()) as events:
+            async for event in events:
+                if isinstance(event, StatusChanged) and all(
+                    getattr(event.status, name) == value for name, value in wanted.items()
+                ):
+                    return event.status
 
 
 @contextmanager

@@ -83,21 +83,17 @@ async def test_the_timer_button_starts_a_duel_that_throws_and_the_servo_then_res
     with running_daemon(tmp_path, backend, "[countdown]\nmean_extra_ms = 0\n") as daemon:
         hands.start(press(TIMER))
         hands.finish()
-        await eventually(lambda: state_of(daemon), State.COUNTDOWN)
+        await daemon.reaches(State.COUNTDOWN)
         hands.start(press(LEFT, 150_000), once_lit=GO)
         await eventually(lambda: kernel_pulses(SERVO), (20_000, 1850))
         await eventually(lambda: level(RIGHT_ARROW))
         hands.finish()
         await eventually(lambda: kernel_pulses(SERVO), None)
-        await eventually(lambda: state_of(daemon), State.IDLE)
+        await daemon.reaches(State.IDLE)
 
         (report,) = await daemon.client.recent()
     assert (report.winner, report.thrown) == (Side.LEFT, True)
     assert report.reaction_us[Side.LEFT] == pytest.approx(151_000, abs=3_000)
-
-
-async def state_of(daemon):
-    return (await daemon.client.status()).state
 
 
 @pytest.mark.parametrize(
@@ -160,13 +156,13 @@ async def test_chatter_voids_the_duel_by_name_and_throws_nothing(tmp_path, hands
 async def test_a_failure_mid_duel_voids_it_and_the_daemon_recovers(tmp_path, hands):
     with running_daemon(tmp_path, "gpiod", THROWS.replace("= 50", "= 2000")) as daemon:
         duel = start_duel(daemon)
-        await eventually(lambda: state_of(daemon), State.COUNTDOWN)
+        await daemon.reaches(State.COUNTDOWN)
         with mounted_over(PWM.parent):
             report = await duel
-            await eventually(lambda: state_of(daemon), State.FAULT)
+            await daemon.reaches(State.FAULT)
 
         assert (report.outcome, report.reason, report.thrown) == (Outcome.VOID, "fault", False)
-        await eventually(lambda: state_of(daemon), State.IDLE)
+        await daemon.reaches(State.IDLE)
         await judges_a_duel(daemon, hands)
 
 
