@@ -90,6 +90,7 @@ def test_a_right_file_passes_with_no_remark(check, boot):
         (f"{RIGHT}dtoverlay=uart4\n", 9, "On a Pi 5 or Pi 500: "),
         (f"{RIGHT}dtoverlay=i2c-rtc,ds3231,i2c5\n", 9, "GPIO 13 from the buzzer"),
         (f"{RIGHT}dtoverlay=mcp23s17,s17-spi0-0-int-gpio=25\n", 9, "the timer button"),
+        (f"{RIGHT}dtoverlay=i2c5,pins_10_11\ndtparam=pins_12_13\n", 10, "GPIO 12 from the servo"),
         (f"{RIGHT}dtoverlay=vga666\n", 9, "GPIO 17 from the countdown light"),
     ],
 )

@@ -72,7 +72,7 @@ def check(file: Path | None, boot_path: Path | None, model: str | None) -> None:
             click.echo(f"Warning: {file}: {finding.message}", err=True)
     if errors := [finding for finding in findings if finding.error]:
         failure = ConfigError(file, errors)
-        if any(error.message.startswith("On a ") for error in errors):
+        if all(error.message.startswith("On a ") for error in errors):
             raise UnitError(f"{failure}\nTo check for your own model alone, name it with --model.")
         raise failure
     checked = f"{file} is"

@@ -45,6 +45,6 @@ def command(
         if failures:
             say(f"{failures} to put right. Begin at the top: one fault often causes the next.")
         else:
-            say("Nothing is wrong here. To try the wiring: showdown-unit selftest")
+            say("Nothing was found wrong. To try the wiring: showdown-unit selftest")
     if failures:
         raise SystemExit(1)

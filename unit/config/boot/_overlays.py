@@ -58,11 +58,15 @@ class Overlay:
                 taken.update(chosen)
             elif default:
                 taken[int(default)] = self.line
-        for name, setting in self.settings.items():
-            for change in self._changes(name, setting):
+        switches = [
+            (s.line, c) for name, s in self.settings.items() if (c := self._changes(name, s))
+        ]
+        for line, changes in switches:
+            for change in changes:
                 if change.startswith("+"):
-                    taken[_pins(change[1:])[0]] = setting.line
-                else:
+                    taken[_pins(change[1:])[0]] = line
+                # The facts were found one parameter at a time. A second may take a pin back.
+                elif len(switches) == 1:
                     taken.pop(_pins(change[1:])[0], None)
         return {pin: line for pin, line in taken.items() if line}
 
@@ -107,8 +111,6 @@ def load_overlays(lines: Iterable[Line], chip: str) -> list[Overlay]:
         for parameter in filter(None, parameters.split(",")):
             name, _, value = parameter.partition("=")
             owner = current if current.has_parameter(name) else base
-            # The last to be set must also be the last to be applied.
-            owner.settings.pop(name, None)
             owner.settings[name] = Setting(value or "on", line)
     if any(overlay.name.startswith("spi0-") and overlay.taken() for overlay in loaded):
         # Such an overlay chooses the bus's pins afresh.

@@ -162,8 +162,8 @@ class _Boot:
         yield self._about(
             self._pwm_pins,
             f"{audio.line} leaves the audio jack on. The jack shares the PWM hardware, so any "
-            f"sound would upset {self._named(self._pwm_pins)}.{''.join(in_vain)} "
-            "Change that line to audio=off.",
+            f"sound would upset {self._named(self._pwm_pins)}. Change that line to audio=off."
+            + "".join(in_vain),
         )
 
     def _taken_pins(self) -> Iterator[Finding]:

@@ -48,10 +48,11 @@ async def examine(
 ) -> Examination:
     daemon, daemon_checks = await _check_daemon(socket_path)
     path = config_in_use(config_path, daemon)
+    warnings = config_warnings(path)
     try:
         config = load_config(path)
         config_check = passed("config", f"{path or 'No file: the defaults'}.")
-        if warnings := config_warnings(path):
+        if warnings:
             config_check = noted("config", " ".join(warnings))
     except UnitError as error:
         config = Config()
@@ -77,7 +78,8 @@ async def examine(
         check_exposure(host, backend == "pigpio"),
         check_storage(state_dir or default_state_dir(), daemon is not None),
         *check_services(host),
-        *(check for check in daemon_checks if check.detail != config_check.detail),
+        # The daemon gives the same warnings about its config, under the file's full name.
+        *(check for check in daemon_checks if not check.detail.endswith(tuple(warnings))),
     ]
     return Examination(checks, path, daemon)
 
