@@ -94,7 +94,8 @@ class Pi:
         shutil.copytree(BUILD / "initrd", tree)
         shutil.copytree(HERE / "overlay", tree / "rig")
         shutil.copy(HERE / "init.sh", tree / "init")
-        shutil.copy(HERE.parent / "systemd/appliance.py", tree / "rig/usr/local/lib")
+        for name in ("systemd/appliance.py", "tools/visit_workshop.py"):
+            shutil.copy(HERE.parent / name, tree / "rig/usr/local/lib")
         run("sh", "-c", "find . | cpio --quiet -o -H newc -R 0:0 >../initrd.cpio", cwd=tree)
 
     def switch_on(self):

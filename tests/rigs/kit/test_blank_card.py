@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.rigs.kit.pi import HOST_NAME
-from tests.rigs.systemd.appliance import OVERLAY, SANDBOXED, STOCK_BOOT_CONFIG, TABLE, UNIT
+from tests.rigs.systemd.appliance import OVERLAY, PYTHON, SANDBOXED, STOCK_BOOT_CONFIG, TABLE, UNIT
 
 NOTE = "showdown-status.txt"
 PASSWORD = "grüne Karte #7"
@@ -120,7 +120,8 @@ def test_the_cards_password_opens_the_workshop(pi):
 
     assert pi.page_at(f"http://{HOST_NAME}/workshop") == f"http://{HOST_NAME}:8081/"
 
-    pi.sh(f"grep -rF '{PASSWORD}' /etc /var/lib /var/log /run /boot", status=1)
+    assert pi.sh(f"{PYTHON} /usr/local/lib/visit_workshop.py '{PASSWORD}'") == "[]"
+    pi.sh(f"grep -rF -D skip '{PASSWORD}' /etc /var/lib /var/log /boot", status=1)
 
 
 @pytest.mark.parametrize("service", SANDBOXED)

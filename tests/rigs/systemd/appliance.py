@@ -20,6 +20,7 @@ BOOT_CONFIG = Path("/boot/firmware/config.txt")
 STOCK_BOOT_CONFIG = "dtparam=audio=on\ndtoverlay=vc4-kms-v3d\n\n[cm4]\notg_mode=1\n"
 OVERLAY = "dtoverlay=pwm-2chan,pin=12,func=4,pin2=13,func2=4"
 UNIT, TABLE = "showdown-unit", "showdown-table"
+PYTHON = "/opt/showdown/current/bin/python"
 SANDBOXED = [
     f"showdown-{name}" for name in ("unit", "table", "workshop", "redirect", "rejoin", "poweroff")
 ]
@@ -64,7 +65,6 @@ def altered_wheels(folder, added_code, *, original=WHEELS):
 
 
 def until(condition, what, seconds=60, every=0.05):
-    # Tries are counted, since the guest's clock leaps while it waits for one of the host's files.
     for _ in range(round(seconds / every)):
         if condition():
             return
@@ -76,8 +76,8 @@ def show(service, name):
     return subprocess.check_output(["systemctl", "show", "-P", name, service], text=True).strip()
 
 
-def until_shown(service, name, value):
-    until(lambda: show(service, name) == value, f"{name}={value}", every=0.5)
+def until_shown(service, name, value, seconds=60):
+    until(lambda: show(service, name) == value, f"{name}={value}", seconds, every=seconds / 120)
 
 
 def main_pid(service):

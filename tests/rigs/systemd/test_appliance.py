@@ -11,7 +11,7 @@ from tests.rigs.systemd.appliance import BUILD, WHEELS
 
 PIP = (PYTHON, "-m", "pip", "--quiet", "--disable-pip-version-check")
 # Generous, as emulation on a busy host is slow.
-LIMIT_S = 2400
+LIMIT_S = 3600
 SUITES = ("test_installer", "test_services")
 
 

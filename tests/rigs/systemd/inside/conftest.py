@@ -2,7 +2,6 @@
 
 import os
 import socket
-import subprocess
 import zipfile
 from pathlib import Path
 
@@ -14,18 +13,7 @@ assert Path("/.guest").is_dir(), "These tests install services, so they run only
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _steady_clock():
-    """An idle guest's clock leaps to the next timeout, even while it waits for a host's file."""
-    for folder in ("python3.11", "udev/rules.d", "systemd/network", "systemd/system"):
-        sh(f"tar -c -C /usr/lib --exclude='config-*' --exclude=test {folder} | tar -x -C /.guest")
-        sh(f"mount --bind /.guest/{folder} /usr/lib/{folder}")
-    with subprocess.Popen(["chrt", "--idle", "0", BUILD.parent / "guest/hog"]) as never_idle:
-        yield
-        never_idle.kill()
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _raspberry_pi_os(_steady_clock):
+def _raspberry_pi_os():
     modules = Path("/usr/lib/modules", os.uname().release)
     modules.mkdir(parents=True, exist_ok=True)
     sh(f"mount --bind {BUILD.parent}/guest/kernel/lib/modules/{modules.name} {modules}")

@@ -102,6 +102,17 @@ def test_page_answers_and_keeps_its_key_across_a_restart():
     assert key not in pi.journal(TABLE)
 
 
+def test_the_workshop_starts_when_called_and_works_in_its_sandbox():
+    assert pi.show("showdown-workshop", "ActiveState") == "inactive"
+    sh("echo open sesame | showdown workshop-password --stdin")
+    sh(f"runuser -u {TABLE} -- ls /var/lib/showdown-workshop", status=2)
+
+    assert sh(f"{pi.PYTHON} tests/rigs/tools/visit_workshop.py 'open sesame'") == "[]"
+
+    pi.until_shown("showdown-workshop", "ActiveState", "inactive", seconds=180)
+    assert pi.show("showdown-workshop", "Result") == "success"
+
+
 @pytest.mark.parametrize("service", pi.SANDBOXED)
 def test_security_rating(service):
     assert pi.security_rating(service) <= 2.5
