@@ -114,8 +114,13 @@ class Runner:
                 await self._until(in_step)
 
     async def cut_off_duel(self) -> str | None:
-        """While the unit is down, the duel that a result entered by hand stands for."""
-        return None if self.status else await self._table.call(self._cursor.begun)
+        """The unit's duel that a result entered by hand now stands for, if any.
+
+        That is one which the unit died in, or which the waiting showdown has taken up.
+        """
+        if self.status is not None and self._table.view(None).showdown is None:
+            return None
+        return await self._table.call(self._cursor.begun)
 
     @property
     def _holder(self) -> Literal["page", "terminal"]:

@@ -31,6 +31,16 @@ def test_the_timer_pressed_just_before_the_second_name_counts_for_those_two(nigh
     assert night.unit.status().state is State.IDLE
 
 
+def test_such_a_duel_settled_by_hand_in_its_countdown_is_listed_once(night, phone):
+    night.count_down()
+    phone.does("arm", left=0, right=1)
+
+    phone.does("settle", winner=1)
+
+    night.finish()
+    assert [duel.winner for duel in phone.match.duels] == [1]
+
+
 def test_the_timer_pressed_while_the_server_is_down_counts_for_the_waiting_two(night, phone):
     phone.does("arm", left=1, right=0)
     night.kill_table()
