@@ -3,27 +3,29 @@
 from msgspec.structs import replace
 
 from engine.present import DuelStory, caption, duel_story, rules_in_force, symbols_shorthand
-from engine.table import Duel
+from engine.table import TableView
 from engine.web._messages import Snapshot
-from unit import Report
+
+# Every blink of a light makes a snapshot for every page, and a full score sheet is slow to word.
+_last_worded: list[tuple[object, dict[int, DuelStory]]] = []
 
 
 def worded(snapshot: Snapshot) -> Snapshot:
     unit, match = snapshot.unit, snapshot.match
     if match is None:
         return replace(snapshot, caption=caption(unit.status, None, ()))
-    names = [player.name for player in match.players]
     return replace(
         snapshot,
         caption=caption(unit.status, match.showdown, match.players),
-        stories={duel.entry: _story(duel, names, unit.last) for duel in match.duels},
+        stories=_stories(match),
         rules_in_force=rules_in_force(match.rules),
         symbols=symbols_shorthand(match.rules.symbols),
     )
 
 
-def _story(duel: Duel, names: list[str], latest: Report | None) -> DuelStory:
-    # The unit may have added a flag since the score sheet took its report.
-    if duel.report and latest and latest.id == duel.report.id:
-        duel = replace(duel, report=replace(duel.report, flags=latest.flags))
-    return duel_story(duel, names)
+def _stories(match: TableView) -> dict[int, DuelStory]:
+    subject = (match.duels, match.players)
+    if not _last_worded or _last_worded[0][0] != subject:
+        names = [player.name for player in match.players]
+        _last_worded[:] = [(subject, {duel.entry: duel_story(duel, names) for duel in match.duels})]
+    return _last_worded[0][1]

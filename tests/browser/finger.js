@@ -5,6 +5,8 @@
   const real = { set: setTimeout.bind(window), clear: clearTimeout.bind(window) };
   /** @type {Map<number, { due: number, run: () => void }>} Set while time stands still. */
   const timers = new Map();
+  /** @type {Map<number, number>} Their real ids, once time runs again. */
+  const resumed = new Map();
   let [now, stopped, lastId] = [0, false, 0];
 
   const finger = {
@@ -21,8 +23,8 @@
     },
     go() {
       stopped = false;
-      for (const [id, { due, run }] of timers)
-        real.set(() => timers.delete(id) && run(), due - now);
+      for (const [id, { due, run }] of timers) resumed.set(id, real.set(run, due - now));
+      timers.clear();
     },
   };
 
@@ -36,7 +38,7 @@
       return lastId;
     },
     /** @param {number} id */
-    clearTimeout: (id) => timers.delete(id) || real.clear(id),
+    clearTimeout: (id) => timers.delete(id) || real.clear(resumed.get(id) ?? id),
   });
   new MutationObserver(() => {
     const text = document.querySelector(".toast")?.textContent;

@@ -80,7 +80,7 @@ function faultsOfScreen(alsoInView) {
   for (const each of settling) delete each.dataset.settling;
   const scrolled = scrollY;
   scrollTo(0, 0);
-  if (document.documentElement.scrollWidth > innerWidth) faults.push("scrolls sideways");
+  if (document.documentElement.scrollWidth > screen.width) faults.push("scrolls sideways");
   for (const each of shown(IN_VIEW.filter(Boolean).join(","))) {
     if (!isReachable(each)) note("out of view or covered", each);
   }

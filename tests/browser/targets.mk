@@ -15,6 +15,8 @@ install-browser: $(VENV)/.browser $(AXE)
 	@sh tests/browser/need.sh firefox-esr
 	@sh tests/browser/need.sh WebKitWebDriver webkit2gtk-driver
 	@sh tests/browser/need.sh Xvfb xvfb
+	@# Android's font, so that text takes the same room on every machine.
+	@fc-list | grep -q Roboto || sh tests/browser/need.sh fonts-roboto-unhinted
 	@# Debian 12 has no geckodriver.
 	@command -v geckodriver >/dev/null || test -x $(GECKODRIVER)/bin/geckodriver || \
 		micromamba create --quiet --yes --prefix $(abspath $(GECKODRIVER)) -c conda-forge geckodriver

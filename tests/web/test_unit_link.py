@@ -2,8 +2,10 @@
 
 import json
 
+from hw.mock import MockBackend
 from tests.web.served import served
 from unit import DuelRequest, Side
+from unit.mock import mock_daemon
 
 
 async def page_with_unit(table):
@@ -47,3 +49,21 @@ async def test_the_workshop_is_on_the_next_port(table):
     status, answer = await table.get("/workshop")
     assert status == 307
     assert f"location: http://127.0.0.1:{table.port + 1}/\r\n" in answer
+
+
+async def test_a_flag_that_comes_after_the_verdict_joins_the_duel_s_story(tmp_path, monkeypatch):
+    backends, build = [], MockBackend.__init__
+
+    def remember(backend, *args, **kwargs):
+        build(backend, *args, **kwargs)
+        backends.append(backend)
+
+    monkeypatch.setattr(MockBackend, "__init__", remember)
+    async with mock_daemon(countdown_ms=20) as unit, served(tmp_path, unit.socket_path) as table:
+        page = await page_with_unit(table)
+        ghosts = {Side.LEFT: 50_000, Side.RIGHT: 60_000}
+        report = await unit.duel(DuelRequest(id="a", start=True, ghost_us=ghosts))
+        backends[-1].lose_edges()
+        assert report.flags == ()
+        await page.until(lambda: "missed a press" in str(page.snapshot["unit"]["last_story"]))
+        assert page.snapshot["unit"]["status"]["doubted"] == "a"

@@ -172,5 +172,4 @@ addEventListener("popstate", () => app.screen && !location.hash && leave());
 addEventListener("beforeunload", (event) => app.draft.typed && event.preventDefault());
 addEventListener("languagechange", followLanguage);
 addEventListener("hashchange", takeKeyFromLink);
-takeKeyFromLink();
-followLanguage();
+followLanguage().then(takeKeyFromLink);

@@ -19,6 +19,9 @@ export function alert(titleMatters) {
   return h("div.alerts", { role: "alert" }, shown);
 }
 
+export const requestsLabel = () =>
+  tn("A phone asks for a seat", "{count} phones ask for seats", app.snapshot.asks.length);
+
 function urgent() {
   if (app.toast) {
     return h("p.alert.toast", { "data-cover": true, onclick: () => toast(null) }, app.toast);
@@ -30,11 +33,8 @@ function urgent() {
 function pending() {
   const { asks, you, warning_messages: warnings } = app.snapshot;
   const match = openMatch();
+  if (match && asks.length) return offer(requestsLabel(), () => open("requests"));
   if (match?.showdown && app.screen) return offer(t("Showdown! Tap to see it."), leave);
-  if (match && asks.length) {
-    const label = tn("A phone asks for a seat", "{count} phones ask for seats", asks.length);
-    return offer(label, () => open("requests"));
-  }
   // Those without a seat are offered this where they ask for one, and the menu offers it to all.
   if (match && you.may_take_host && you.seat !== null && !app.screen) {
     return offer(t("The host is away: take over"), () => act("takehost"));

@@ -62,13 +62,13 @@ export function gameName(game) {
     "fake-out": t("Fake-out"),
     client: t("A program's game"),
   };
-  return names[game ?? "duel"] ?? game;
+  return names[game] ?? game;
 }
 
 /** A game's score so far, and the best time. */
 export function standing() {
   const { playing, score, best_us } = app.snapshot.unit.status;
-  const { left = 0, right = 0 } = score ?? {};
+  const { left = 0, right = 0 } = score;
   const time = t("{time} ms", { time: Math.round(best_us / 1000) });
   return [
     playing && left + right > 0 && t("Score: {left} to {right}.", { left, right }),
@@ -179,10 +179,11 @@ export function muteButton() {
 
 /** One line under a duel. Whether the launcher is off is the unit's word, never a match's wish. */
 export function unitNote() {
-  const { launcher, has_launcher } = app.snapshot.unit.status;
+  const { launcher, has_launcher, doubted } = app.snapshot.unit.status;
   const notes = [
     simulated() && t("Simulated unit."),
-    has_launcher && launcher === false && t("The launcher is off."),
+    has_launcher && !launcher && t("The launcher is off."),
+    doubted && t("The last duel is in doubt."),
   ];
   return h("p.note", notes.filter(Boolean).join(" "));
 }
@@ -190,7 +191,7 @@ export function unitNote() {
 /** What the timer button does now, always at one height. `prompt` is for when that is a duel. */
 export function unitLine(prompt) {
   if (!unitWorks()) return null;
-  const { playing, game = "duel" } = app.snapshot.unit.status;
+  const { playing, game } = app.snapshot.unit.status;
   const words =
     (playing && t("The unit is playing: {game}", { game: gameName(playing) })) ||
     (game !== "duel" && t("The timer button starts: {game}", { game: gameName(game) }));

@@ -29,7 +29,9 @@ export function name(text) {
   const shared = Math.max(0, ...others.map((player) => sharedStart(own, player.name)));
   if (shared < ALWAYS_SHOWN) return h("bdi.name", h("span", text));
   // A name that is the whole start of another is known by how it ends.
-  const cut = Math.min(shared, own.length - 1);
+  const differs = Math.min(shared, own.length - 1);
+  // "…Ahmad" reads better than "…hmad".
+  const cut = own[differs - 2] === " " ? differs - 1 : differs;
   // The label keeps a screen reader from reading the two parts as two words.
   return h("bdi.name", { role: "img", "aria-label": text }, [
     h("span.start", own.slice(0, cut).join("")),

@@ -4,6 +4,7 @@ import { act, actAndClose, app, linger, open } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { t, tn, told } from "../lib/say.js";
 import { openMatch, theMatch } from "../lib/state.js";
+import { requestsLabel } from "../parts/alerts.js";
 import * as unit from "../parts/arena.js";
 import { button, playerButtons } from "../parts/controls.js";
 import { headline, verdict } from "../parts/verdict.js";
@@ -40,7 +41,7 @@ export const duelLayout = (title, say, stage, tools) => ({
  * @param {Pending} showdown
  */
 function showdownScreen(match, showdown) {
-  const { you } = app.snapshot;
+  const { you, asks } = app.snapshot;
   const seat = app.shared ? null : you.seat;
   const title =
     showdown.cards === null
@@ -65,6 +66,8 @@ function showdownScreen(match, showdown) {
       unit.unitWorks() &&
       button(t("Enter the result by hand"), () => open("settle", { duels: duelsSoFar(match) })),
     match.mode === "real" && button(t("Cancel this showdown"), () => act("disarm")),
+    // It may be a duellist whose phone went flat.
+    asks.length > 0 && button(requestsLabel(), () => open("requests"), { look: "bright" }),
   ];
   return duelLayout(title, `${title} ${task || ""} ${unit.caption()}`, stage, tools);
 }

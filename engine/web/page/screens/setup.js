@@ -25,13 +25,32 @@ function begin(draft) {
     rules,
     symbols: app.snapshot.symbols ?? app.welcome.default_symbols,
     launcher: match?.launcher ?? true,
+    known: [],
     records: [],
     match: match?.id ?? null,
   });
-  fetchWithKey("records.json")
+  fetchRecords(draft, "", (records) => (draft.known = records.map(({ name }) => name)));
+}
+
+function fetchRecords(draft, query, then = () => {}) {
+  fetchWithKey(`records.json${query}`)
     .then((response) => response.json())
-    .then(change((history) => (draft.records = history.players)))
+    .then(
+      change(({ players }) => {
+        draft.records.push(...players);
+        then(players);
+      }),
+    )
     .catch(() => {}); // The form is complete without suggestions.
+}
+
+const recordOf = ({ name }, { records }) => records.find((each) => each.spellings.includes(name));
+
+/** Only the table knows which spellings are one person. */
+function lookUp(player, draft) {
+  if (draft.known.length && player.name.trim() && !recordOf(player, draft)) {
+    fetchRecords(draft, `?who=${encodeURIComponent(player.name)}`);
+  }
 }
 
 function start(draft) {
@@ -56,12 +75,11 @@ function start(draft) {
   });
 }
 
-function playerRow(player, seat, { players, records }) {
+function playerRow(player, seat, draft) {
+  const { players } = draft;
   const { limits } = app.welcome;
   const place = { number: seat + 1 };
-  const record = records.find(
-    (each) => each.name.toLowerCase() === player.name.trim().toLowerCase(),
-  );
+  const record = recordOf(player, draft);
   const suggested = record?.suggested_handicap_ms;
   const setChild = (on) => Object.assign(player, { child: on, handicap_ms: suggested || CHILD_MS });
   const moveUp = () => players.splice(seat - 1, 0, ...players.splice(seat, 1));
@@ -74,6 +92,7 @@ function playerRow(player, seat, { players, records }) {
       ...ui.playerName(limits.name),
       list: "known",
       dir: "auto",
+      onchange: () => lookUp(player, draft),
     }),
     player.bot
       ? h("span.tag", t("bot"))
@@ -188,7 +207,7 @@ export function setupScreen(draft) {
         h(
           "datalist",
           { id: "known" },
-          draft.records.map(({ name }) => h("option", { value: name })),
+          draft.known.map((name) => h("option", { value: name })),
         ),
         adders(draft),
       ),

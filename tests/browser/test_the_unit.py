@@ -1,0 +1,179 @@
+"""The unit on the page: its games, its sounds, its launcher, and why a duel went as it did."""
+
+import re
+import signal
+
+from playwright.sync_api import expect
+
+from tests.browser.house import run_aside
+from tests.browser.plays import LONG_NAMES
+from unit import State
+
+# Counts the notes that the page really starts.
+LISTEN = """() => {
+    const start = OscillatorNode.prototype.start;
+    window.notes = [];
+    OscillatorNode.prototype.start = function () {
+        notes.push(this.frequency.value);
+        start.call(this);
+    };
+}"""
+
+
+def start_real(phone, *names):
+    phone.tap("We have real cards")
+    phone.enter_names(*names)
+    phone.tap("Start the match")
+    phone.is_at("Round 1")
+
+
+def pitches(phone):
+    return [each["hz"] for each in phone.received if each["is"] == "sound" and each["hz"]]
+
+
+def test_a_game_is_chosen_and_played_on_the_page_with_its_beeps(house, scan):
+    house.start_unit()
+    house.start_table()
+    phone = scan()
+    phone.page.evaluate(LISTEN)
+    phone.tap("Games and times", "Best of five")
+    expect(phone.button("Best of five")).to_have_attribute("aria-pressed", "true")
+    phone.fill("Right paddle", 600)
+    phone.tap("Set the head starts")
+    phone.was_told("The head starts are set.")
+    status = run_aside(house.client.status())
+    assert (status.game, status.handicap_us["right"]) == ("best-of-five", 600_000)
+    phone.tap("Back")
+    phone.sees("The timer button starts: Best of five")
+
+    phone.tap("Full screen")
+    phone.sees("600 ms head start")
+    phone.look("unit")
+    phone.tap("timer")
+    for won in (1, 2, 3):
+        phone.page.wait_for_selector(".arena.go")
+        phone.page.keyboard.press("l")
+        phone.sees("Right beats Left!")
+        if won < 3:
+            phone.sees(f"Score: 0 to {won}.")
+            phone.page.wait_for_selector(".arena.countdown")
+    phone.wait_for(lambda: not phone.snapshot["unit"]["status"]["playing"])
+    best_ms = (run_aside(house.client.status()).best_us + 500) // 1000
+    phone.sees(f"Best since switch-on: {best_ms} ms.")
+    heard = phone.page.evaluate("notes")
+    assert len(set(heard)) > 1
+    assert heard == pitches(phone)[: len(heard)]
+
+    phone.tap("Mute", "Games and times", "Just a duel")
+    expect(phone.page.locator(".log li")).to_have_count(3)
+    phone.look("games")
+    phone.tap("Back")
+    heard, sent = phone.page.evaluate("notes"), len(pitches(phone))
+    house.duel(begin=State.IDLE, early="left")
+    phone.sees("False start by Left!")
+    assert len(pitches(phone)) > sent
+    assert phone.page.evaluate("notes") == heard
+
+
+def test_a_program_that_holds_the_panel_is_played_on_the_page(house, scan):
+    house.start_unit()
+    house.start_table()
+    phone = scan()
+    phone.sees("Press the timer button to duel")
+
+    async def light_go_until_a_press():
+        async with house.client.hold() as panel:
+            await panel.show("go")
+            return await panel.next_press()
+
+    with house.meanwhile(light_go_until_a_press()) as stroke:
+        phone.is_at("A program's game")
+        expect(phone.page.locator(".lamp.go.lit")).to_be_visible()
+        phone.tap("right paddle")
+    assert stroke.result().button == "right"
+
+
+def test_a_match_says_when_the_unit_is_playing_a_game_and_keeps_it_off_the_sheet(house, scan):
+    house.start_unit()
+    house.start_table()
+    phone = scan()
+    start_real(phone, "Dad", "Mia")
+    run_aside(house.client.set(game="best-of-five"))
+    phone.sees("The timer button starts: Best of five")
+    house.duel(begin=State.IDLE, early="left")
+    phone.sees("The unit is playing: Best of five")
+    phone.is_at("Round 1")
+    assert phone.match["duels"] == []
+
+
+def test_the_launcher_is_called_off_only_when_it_is(house, scan):
+    house.start_unit()
+    house.start_table()
+    phone = scan()
+    start_real(phone, "Dad", "Mia")
+    phone.tap("Menu")
+    line = phone.page.locator(".launcher")
+    expect(line).to_have_text("The launcher is on.")
+    run_aside(house.client.set(launcher=False))
+    expect(line).to_contain_text(re.compile("is off, held by .*unit"))
+    run_aside(house.client.set(launcher=True))
+
+    # A frozen unit hears of nothing, so it must not be shown as ready, or its launcher as off.
+    house.signal("unit", signal.SIGSTOP)
+    phone.page.get_by_text("Launcher throws").click()
+    expect(line).to_contain_text("may still throw")
+    house.signal("unit", signal.SIGCONT)
+    expect(line).to_contain_text("is off, held by")
+    assert not run_aside(house.client.status()).launcher
+    assert "page" in run_aside(house.client.status()).launcher_held_by
+
+
+def test_a_tie_can_be_counted_and_a_duel_opened_as_its_trace(house, scan):
+    house.start_unit("gpiozero", "[referee]\ntie_us = 100000\n")
+    house.start_table()
+    phone = scan()
+    left, right = LONG_NAMES[:2]
+    start_real(phone, left, right)
+    phone.tap("Showdown", left, right)
+    phone.look("armed-long")
+    report = house.duel(both=0.2)
+    assert report.outcome == "tie"
+    phone.sees("A dead heat! Press the timer again!")
+    expect(phone.button("Count the cards")).to_be_enabled()
+    phone.look("tie")
+
+    with phone.time_stopped():
+        report = house.duel(left=0.2, right=0.6)
+        phone.page.wait_for_selector(".result")
+        phone.look("result-long")
+    phone.tap("Show me why")
+    phone.sees(f"{left} beats {right}!")
+    close_up = phone.page.locator(".plot .edges").first
+    expect(close_up).to_have_attribute("d", re.compile(r"^M0 34(H[\d.]+V6)"))
+    phone.sees("the switch bounced once.")
+    phone.look("trace")
+
+    # Under the whole picture's scale, each press lies where its time says.
+    marks = phone.page.locator(".plot").last.locator(".go-mark, .press-mark")
+    paths = marks.evaluate_all("all => all.map(each => each.getAttribute('d'))")
+    go, first, _, second = (float(re.match(r"M([\d.]+)", path)[1]) for path in paths)
+    times = report.reaction_us
+    assert abs((first - go) / (second - go) - times["left"] / times["right"]) < 0.01
+
+
+def test_who_was_that_stays_where_it_first_appears(house, scan):
+    house.start_unit()
+    house.start_table()
+    phone = scan(viewport={"width": 568, "height": 320})
+    start_real(phone, "Dad", "Mia")
+    ask = phone.button("Who was that?")
+    with phone.time_stopped():
+        house.duel(begin=State.IDLE, left=0.2, right=0.6)
+        phone.page.wait_for_selector(".result")
+        expect(ask).to_have_count(0)
+        phone.page.evaluate("finger.pass(2400)")
+        place = ask.bounding_box()
+        phone.wait_for(lambda: phone.snapshot["unit"]["status"]["state"] == "idle")
+        phone.page.evaluate("finger.pass(3000)")
+        assert ask.bounding_box() == place
+    phone.look("after-duel", ".verdict .row button")
