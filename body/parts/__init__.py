@@ -1,0 +1,65 @@
+"""Every printed part, by the name of its STL."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+
+from build123d import Part, Pos, Rot
+
+from body.layout import Layout
+from body.parameters import BOARDS, Board
+from body.parts import base, fan, paddle, trim
+from body.shapes import Xyz
+
+
+@dataclass(frozen=True)
+class Printed:
+    draw: Callable[[Layout], Part]
+    colour: str
+    turns: tuple[Xyz, ...] = ()  # from how it is drawn to how it prints
+    note: str = ""
+
+
+def _base(name: str) -> Printed:
+    def board(it: Layout) -> Board:
+        return next(board for board in (it.board, *BOARDS) if board.base == name)
+
+    names = ", ".join(board.name for board in BOARDS if board.base == name)
+    return Printed(lambda it: base.base(it, board(it)), "dark", note=f"Only for: {names}")
+
+
+PRINTED = {
+    "test-piece": Printed(trim.test_piece, "any", note="Print this first"),
+    **{f"base-{board.base}": _base(board.base) for board in BOARDS},
+    "lid": Printed(base.lid, "white", ((180, 0, 0),)),
+    "paddle-box": Printed(paddle.paddle_box, "dark"),
+    "paddle": Printed(
+        paddle.paddle, "blue, yellow", ((90, 0, 0),), "Both of one make of filament, with a brim"
+    ),
+    "fan-housing": Printed(fan.housing, "dark", ((-90, 0, 0), (0, 0, 45))),
+    "fan-cover": Printed(fan.cover, "dark", ((90, 0, 0), (0, 0, 45))),
+    "arm": Printed(fan.arm, "red", ((90, 0, 0),)),
+    "arrow": Printed(trim.arrow, "red", note="Translucent, if you have it"),
+    "halo": Printed(trim.halo, "yellow, green, and two white"),
+    "line": Printed(trim.line, "white"),
+    "fan-card": Printed(trim.fan_card, "blue, green, red, yellow", note="Decoration"),
+}
+
+
+def drawn(it: Layout, name: str) -> Part:
+    # Only a base depends on the board, so the boards share the work of drawing the rest.
+    return _drawn(it if name.startswith("base") else replace(it, board=BOARDS[0]), name)
+
+
+@cache
+def _drawn(it: Layout, name: str) -> Part:
+    return PRINTED[name].draw(it)
+
+
+def on_bed(it: Layout, name: str) -> Part:
+    """As it prints: on z = 0, about the origin."""
+    part = drawn(it, name)
+    for turn in PRINTED[name].turns:
+        part = Rot(*turn) * part
+    bounds = part.bounding_box()
+    return Pos(-bounds.center().X, -bounds.center().Y, -bounds.min.Z) * part

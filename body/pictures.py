@@ -1,0 +1,127 @@
+"""The manual's pictures of the unit: whole, step by step, and in a throw."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from manifold3d import Manifold
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+from trimesh.transformations import quaternion_matrix
+
+from body import layout as at
+from body.assembly import Piece, Step, posed, steps, unit
+from body.layout import Layout
+from body.rays import Array
+from body.render import COLOURS, Scene, render
+from body.shapes import from_manifold
+from body.throws import Conditions, fan_design, throw
+from unit import Side
+
+_FILM_MS, _FRAME_MS, _SLOWER = (20, 404), 16, 4
+_THREE_CARDS = Conditions(Side.RIGHT, 0.4, 0.9, ((0, 0, 0), (2, -2, 2), (-2, 1.5, -2)))
+
+
+def _card(it: Layout, pose: Array) -> Manifold:
+    """`pose` is MuJoCo's: a place in metres, and a quaternion."""
+    matrix = quaternion_matrix(pose[3:])  # type: ignore[no-untyped-call]
+    matrix[:3, 3] = pose[:3] * 1000
+    size = (it.card.width, it.card.length, it.card.thickness)
+    return Manifold.cube(size, center=True).transform(matrix[:3])
+
+
+def _whole(it: Layout, lean: float = 0) -> list[tuple[Manifold, str]]:
+    return [(posed(p, lean) if p.moves == "arm" else p.solid, p.colour) for p in unit(it)]
+
+
+def _moved(piece: Piece) -> Manifold:
+    return piece.solid.translate(piece.way_in()[-1])
+
+
+def _trail(piece: Piece) -> Manifold:
+    """A thread from a screw to its hole."""
+    assert piece.screw
+    ends = (piece.screw.seat, np.add(piece.screw.seat, piece.way_in()[-1]))
+    return Manifold.batch_hull([Manifold.sphere(0.35, 6).translate(tuple(end)) for end in ends])
+
+
+def _exploded(step: Step) -> Scene:
+    things = [(piece.solid, piece.colour) for piece in step.onto]
+    things += [(_moved(piece), piece.colour) for piece in (*step.brings, *step.pieces)]
+    things = [(solid, "pale" if colour == "dark" else colour) for solid, colour in things]
+    things += [(_trail(piece), "orange") for piece in step.pieces if piece.screw]
+    return Scene(things, step.seen_from, (900, 600))
+
+
+def _paddle_cut_open(it: Layout) -> Scene:
+    keep = Manifold.cube((120, 50, 60)).translate((at.BASE_X - 6, 0, -at.FEET))
+    things = [
+        (piece.solid if piece.screw or piece.name == "switch" else piece.solid ^ keep, piece.colour)
+        for piece in unit(it)
+        if "board" not in piece.name and not (piece.solid ^ keep).is_empty()
+    ]
+    things = [(solid, "pale" if colour == "dark" else colour) for solid, colour in things]
+    return Scene(things, (0.12, -1, 0.16), (900, 480))
+
+
+def _throw(it: Layout) -> list[Scene]:
+    film = throw(it, fan_design(it), _THREE_CARDS, at_least_ms=_FILM_MS[1]).film
+    reach = Manifold.cube((1, 1, 1)).translate((390, 0, 0))
+    frame = [*(solid for solid, _ in _whole(it)), reach]
+    scenes = []
+    for joints in film[slice(*_FILM_MS, _FRAME_MS)]:
+        cards = zip(joints[1:].reshape(-1, 7), ("green", "yellow", "red"), strict=True)
+        things = _whole(it, np.degrees(joints[0])) + [(_card(it, pose), c) for pose, c in cards]
+        scenes.append(Scene(things, (0.1, -1, 0.42), (720, 340), frame, -at.FEET))
+    return scenes
+
+
+def pictures(it: Layout) -> Iterator[tuple[str, list[Scene]]]:
+    """Each picture's file name, and its one scene or its frames."""
+    portrait = Scene(_whole(it), (0.5, -1, 0.45), (1200, 740), table=-at.FEET)
+    yield "unit.png", [portrait]
+    yield "unit-back.png", [replace(portrait, seen_from=(0.75, 1, 0.5), size=(900, 600))]
+    yield "paddle.png", [_paddle_cut_open(it)]
+    for step in steps(it):
+        yield f"step-{step.name}.png", [_exploded(step)]
+    yield "throw.gif", _throw(it)
+
+
+def _subject(scenes: Sequence[Scene]) -> list[float]:
+    """What a picture shows, as numbers that another machine gets to within a hair.
+
+    Of an animation it takes the opening frames: how cards tumble later hangs on rounding.
+    """
+    numbers: list[float] = [len(scenes)]
+    for scene in scenes[:3]:
+        numbers += [*scene.seen_from, *scene.size]
+        for solid, colour in scene.things:
+            mesh = from_manifold(solid)
+            numbers += [sum(COLOURS[colour]), mesh.area**0.5, *mesh.centroid]
+    return [round(float(number), 2) for number in numbers]
+
+
+def is_current(path: Path, scenes: Sequence[Scene]) -> bool:
+    if not path.exists():
+        return False
+    with Image.open(path) as image:
+        stored, wanted = json.loads(image.info.get("comment", "[]")), _subject(scenes)
+    return len(stored) == len(wanted) and np.allclose(stored, wanted, rtol=0, atol=0.1)
+
+
+def draw(path: Path, scenes: Sequence[Scene]) -> None:
+    subject = json.dumps(_subject(scenes), separators=(",", ":"))
+    first, *rest = (render(scene) for scene in scenes)
+    palette = first.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=3)
+    if rest:
+        frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in rest]
+        pauses = [900, *[_FRAME_MS * _SLOWER] * (len(rest) - 1), 1400]
+        palette.save(
+            path, save_all=True, append_images=frames, duration=pauses, loop=0, comment=subject
+        )
+    else:
+        notes = PngInfo()
+        notes.add_text("comment", subject, zip=True)
+        (palette if scenes[0].table is None else first).save(path, pnginfo=notes, optimize=True)

@@ -1,0 +1,120 @@
+"""Each part prints, and what is committed is what the source makes."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+import trimesh
+
+from body.__main__ import PICTURES, ROOT, STL, documents
+from body.assembly import unit
+from body.checks import sliced, unprintable
+from body.layout import Layout
+from body.parts import PRINTED, drawn, on_bed
+from body.pictures import is_current, pictures
+from body.shapes import to_manifold, to_mesh
+from body.templates import AREA, PAPERS, templates
+
+IT = Layout()
+STALE = "is out of date. Run: make body"
+
+
+def committed(name):
+    return trimesh.load_mesh(STL / f"{name}.stl")
+
+
+def difference_mm3(mesh, part):
+    a, b = to_manifold(mesh), to_manifold(to_mesh(part))
+    return (a - b).volume() + (b - a).volume()
+
+
+@pytest.mark.parametrize("name", PRINTED)
+def test_a_part_is_one_closed_solid_that_fits_the_bed_and_needs_no_support(name):
+    assert drawn(IT, name).is_valid
+    assert list(unprintable(committed(name))) == []
+
+
+def test_a_longer_arm_makes_a_fan_too_large_to_print_or_slice(tmp_path):
+    mesh = to_mesh(on_bed(Layout(arm=160), "fan-cover"))
+    mesh.export(tmp_path / "cover.stl")
+
+    assert "too large" in " ".join(unprintable(mesh))
+    with pytest.raises(ValueError, match="PrusaSlicer refuses"):
+        sliced(tmp_path / "cover.stl")
+
+
+def test_a_hole_too_wide_cuts_a_part_in_pieces():
+    assert "is in several pieces" in unprintable(to_mesh(on_bed(Layout(fit=22), "arrow")))
+
+
+def test_a_mesh_with_a_hole_is_not_closed():
+    mesh = committed("line")
+    assert list(unprintable(trimesh.Trimesh(mesh.vertices, mesh.faces[1:]))) == ["is not closed"]
+
+
+@pytest.mark.parametrize(("degrees", "supported"), [(44, False), (52, True)])
+def test_a_wall_needs_support_once_it_leans_past_45_degrees(degrees, supported):
+    wall = trimesh.creation.box(bounds=[(0, 0, 0), (3, 20, 20)])
+    lean = trimesh.transformations.shear_matrix(
+        degrees * 3.1416 / 180, (1, 0, 0), (0, 0, 0), (0, 0, 1)
+    )
+    assert any("support" in fault for fault in unprintable(wall.apply_transform(lean))) is supported
+
+
+def test_a_paddle_printed_upright_needs_support():
+    upright = to_mesh(drawn(IT, "paddle"))
+    upright.rezero()
+    assert "needs support" in " ".join(unprintable(upright))
+
+
+def test_every_part_slices_and_the_whole_is_under_500_grams():
+    grams = {name: sliced(STL / f"{name}.stl").grams for name in PRINTED}
+    counts = Counter(piece.name for piece in unit(IT))
+    heaviest_base = max(grams[name] for name in PRINTED if name.startswith("base"))
+    rest = sum(grams[name] * counts[name] for name in PRINTED if not name.startswith("base"))
+
+    assert 300 < heaviest_base + rest < 500
+    assert grams["test-piece"] <= 5
+
+
+@pytest.mark.parametrize("name", PRINTED)
+def test_a_committed_stl_matches_the_source(name):
+    assert difference_mm3(committed(name), on_bed(IT, name)) < 1, f"{name}.stl {STALE}"
+
+
+def test_a_change_of_fit_outdates_an_stl():
+    assert difference_mm3(committed("arrow"), on_bed(Layout(fit=IT.fit + 0.1), "arrow")) > 1
+
+
+def test_the_stls_are_just_the_parts_and_under_5_mb():
+    assert {path.stem for path in STL.iterdir()} == set(PRINTED)
+    assert sum(path.stat().st_size for path in STL.iterdir()) < 5_000_000
+
+
+def test_the_parts_list_stripboard_and_templates_match_the_source():
+    for path, content in documents(IT).items():
+        assert path.read_bytes() == content, f"{path.name} {STALE}"
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_each_template_has_a_bar_of_100_mm_and_fits_its_paper(paper):
+    text = templates(IT, paper).decode("latin-1")
+    strokes = re.findall(r"n ([\d.]+) ([\d.]+) m ([\d.]+) \2 l\s", text)
+    lengths = [round((float(end) - float(start)) * 25.4 / 72, 1) for start, _, end in strokes]
+
+    assert lengths.count(100) == text.count("/Type /Page\n") == 3
+    assert all(
+        page * 25.4 / 72 - used >= 20 - 1e-6 for page, used in zip(PAPERS[paper], AREA, strict=True)
+    )
+
+
+def test_the_pictures_match_the_source_and_the_manual_shows_each():
+    manual = (ROOT / "docs/build.md").read_text()
+    for name, scenes in pictures(IT):
+        assert is_current(PICTURES / name, scenes), f"{name} {STALE}"
+        assert f"(images/body/{name})" in manual
+
+        (solid, colour), *rest = scenes[0].things
+        nudged = replace(scenes[0], things=[(solid.translate((0, 0, 0.3)), colour), *rest])
+        assert not is_current(PICTURES / name, [nudged, *scenes[1:]])
