@@ -90,7 +90,7 @@ def main():
 
     medians = {name: [*map(statistics.median, zip(*runs[name], strict=True))] for name in runs}
     peer_ms, peer_mebibytes, _ = medians["MPF"]
-    print(f"Median of {RUNS} interleaved starts. Targets: 0.5x, 0.7x and 1 wake-up a second.")
+    print(f"Median of {RUNS} interleaved starts. Targets: 0.45x, 0.62x and 1 wake-up a second.")
     for name, (start_ms, mebibytes, _) in medians.items():
         print(
             f"{name:20} ready in {start_ms:5.0f} ms ({start_ms / peer_ms:.2f}x)"

@@ -94,7 +94,7 @@ def report(backend):
     ours_ms, floor_ms = statistics.median(ours), statistics.median(floor)
     print(
         f"{backend:5} daemon {ours_ms:.2f} ms, floor {floor_ms:.2f} ms: {ours_ms / floor_ms:.2f}x"
-        f" at the median of {PRESSES} (target 1.25x). Slowest: {max(ours):.2f} and {max(floor):.2f}"
+        f" at the median of {PRESSES} (target 1.1x). Slowest: {max(ours):.2f} and {max(floor):.2f}"
     )
 
 

@@ -59,7 +59,8 @@ def daemon(backend, arguments):
     from unit.config.model import Launcher, Pins
 
     kind = type(create_backend(backend, Options()))
-    write, pwm, arrow, throw_us = kind.write, kind.pwm, Pins().right_arrow, Launcher().right_us
+    write, pwm_by = kind.write, kind.pwm_by
+    arrow, throw_us = Pins().right_arrow, Launcher().right_us
     written_at = {}
 
     def note(part):
@@ -74,12 +75,12 @@ def daemon(backend, arguments):
         elif pin == arrow and on and "arrow" not in written_at:
             note("arrow")
 
-    def tapped_pwm(self, pin, period_us, high_us):
-        pwm(self, pin, period_us, high_us)
+    def tapped_pwm_by(self, pin, period_us, high_us, deadline_us):
+        pwm_by(self, pin, period_us, high_us, deadline_us)
         if high_us == throw_us and "servo" not in written_at:
             note("servo")
 
-    kind.write, kind.pwm = tapped_write, tapped_pwm
+    kind.write, kind.pwm_by = tapped_write, tapped_pwm_by
     main(["run", "--backend", backend, *arguments])
 
 
