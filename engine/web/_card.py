@@ -24,8 +24,8 @@ from engine.messages import Message, say
 from engine.options import json_option, state_dir_option
 from engine.paths import default_state_dir
 from engine.present import ENGLISH, Language, terminal_language
+from engine.rules import GameError
 from engine.web._addresses import is_host_name, is_loopback, lan_addresses, local_name, page_address
-from engine.web._errors import PageError
 from engine.web._key import JoinKey, new_key
 from unit.support.files import read_text
 
@@ -69,7 +69,7 @@ def read_hotspot(state_dir: Path) -> Hotspot | None:
     try:
         return msgspec.json.decode(read_text(path, _MAX_HOTSPOT_BYTES), type=Hotspot)
     except msgspec.DecodeError as error:
-        raise PageError(
+        raise GameError(
             f"Cannot read {path}: {error}.\n"
             "Set up the hotspot again with the installer, or remove the file."
         ) from None
@@ -203,9 +203,9 @@ def invite(
 ) -> None:
     """Print the table's address and QR code, and write a card to stick on the unit."""
     if not no_card and card.suffix.lower() != ".svg":
-        raise PageError(f"The card is an SVG drawing. Name it {card.with_suffix('.svg')}.")
+        raise GameError(f"The card is an SVG drawing. Name it {card.with_suffix('.svg')}.")
     if host and not is_host_name(host):
-        raise PageError(f"--host takes a bare name or address, such as {local_name()}.")
+        raise GameError(f"--host takes a bare name or address, such as {local_name()}.")
     word = terminal_language(lang)
     state_dir = state_dir or default_state_dir()
     join_key, hotspot = JoinKey(state_dir), read_hotspot(state_dir)
@@ -266,7 +266,7 @@ def _replacing(card: Path) -> Iterator[IO[str]]:
                 yield file
             draft.replace(target)
     except OSError as error:
-        raise PageError(f"Cannot write {card}: {error.strerror}. Give --card FILE.") from None
+        raise GameError(f"Cannot write {card}: {error.strerror}. Give --card FILE.") from None
 
 
 def _listens_on_loopback_only(port: int) -> bool:

@@ -14,9 +14,9 @@ import click
 
 from engine.options import socket_option, state_dir_option
 from engine.paths import default_state_dir
+from engine.rules import GameError
 from engine.web._addresses import is_loopback, lan_addresses, page_address
 from engine.web._card import DEFAULT_PORT, join_link, print_code
-from engine.web._errors import PageError
 from engine.web._key import JoinKey
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ async def _serve_room(
 def _key_or_complaint(state_dir: Path) -> str:
     try:
         return JoinKey(state_dir).read()
-    except PageError as error:
+    except GameError as error:
         click.echo(error, err=True)
         return "no-key"
 
@@ -117,7 +117,7 @@ def _sole_server(state_dir: Path) -> Iterator[None]:
             stack.callback(os.close, folder)
             fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise PageError(
+            raise GameError(
                 f"The table for {state_dir} is running already. For its address, run: "
                 "showdown invite\nFor a second table, give another --state-dir and --port."
             ) from None

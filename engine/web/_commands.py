@@ -6,9 +6,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from engine.messages import message_of
+from engine.rules import GameError
 from engine.table import Mode, Player
 from engine.web import _limits as limits
-from engine.web._errors import PageError
 from unit import MAX_HANDICAP_US, Button, Side
 from unit.protocol import Game
 
@@ -194,14 +194,14 @@ COMMAND: msgspec.json.Decoder[Command] = msgspec.json.Decoder(Command)
 
 def read(text: str | None, decoder: msgspec.json.Decoder[_T]) -> _T:
     if text is None:
-        raise PageError("The table takes JSON text, not binary messages.")
+        raise GameError("The table takes JSON text, not binary messages.")
     if len(text.encode()) > limits.MAX_MESSAGE_BYTES:
-        raise PageError(f"The message is longer than {limits.MAX_MESSAGE_BYTES} bytes.")
+        raise GameError(f"The message is longer than {limits.MAX_MESSAGE_BYTES} bytes.")
     if limits.nesting(text) > limits.MAX_NESTING:
-        raise PageError(f"The message is nested more than {limits.MAX_NESTING} deep.")
+        raise GameError(f"The message is nested more than {limits.MAX_NESTING} deep.")
     try:
         return decoder.decode(text)
     except msgspec.DecodeError as error:
         if isinstance(error.__cause__, ValueError):  # A value's own check, in words for people.
-            raise PageError(message_of(error.__cause__)) from None
-        raise PageError(f"The table cannot read that ({error}). Reload the page.") from None
+            raise GameError(message_of(error.__cause__)) from None
+        raise GameError(f"The table cannot read that ({error}). Reload the page.") from None

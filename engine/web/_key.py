@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from engine.messages import Message, mark, say
-from engine.web._errors import PageError
+from engine.rules import GameError
 from unit.support.files import write_atomically
 
 WRONG_KEY = mark("That is not this table's key. If it came from a card or a link, that one is old.")
@@ -53,7 +53,7 @@ class JoinKey:
         except OSError as error:
             raise self._unusable(error) from None
         except (msgspec.DecodeError, UnicodeDecodeError):
-            raise PageError(
+            raise GameError(
                 say(
                     "{file} holds no join key that this version can read.\n"
                     "Make a new one, and print its card: showdown invite --new-key",
@@ -90,14 +90,14 @@ class JoinKey:
         content = msgspec.json.encode(stored).decode() + "\n"
         write_atomically(self._path, content, mode=0o640, replace=replace)
 
-    def _unusable(self, error: OSError) -> PageError:
+    def _unusable(self, error: OSError) -> GameError:
         cure = say("Check that the disk has room and can be written, or name another --state-dir.")
         if isinstance(error, PermissionError):
             cure = say(
                 "On an installed unit, join the group 'showdown' and log in again, or use sudo. "
                 "Elsewhere, name a folder of your own with --state-dir."
             )
-        return PageError(
+        return GameError(
             say(
                 "Cannot use the join key in {file}: {cause}.\n{cure}",
                 file=str(self._path),

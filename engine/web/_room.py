@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from engine.messages import Message as Phrase
 from engine.messages import message_of, say
-from engine.rules import Rules, parse_move, parse_symbols
+from engine.rules import GameError, Rules, parse_move, parse_symbols
 from engine.table import (
     SHOWN,
     Mode,
@@ -27,7 +27,6 @@ from engine.table import (
     next_match,
 )
 from engine.web import _commands as do
-from engine.web._errors import PageError
 from engine.web._messages import Message, Snapshot, You
 from engine.web._seating import Page, Seating
 from engine.web._tokens import Tokens
@@ -141,15 +140,15 @@ class Room:
     async def _obey(self, page: Page, command: do.AtTable) -> None:
         table, seating = self._table, self._seating
         if self._unusable:
-            raise PageError(self._unusable)
+            raise GameError(self._unusable)
         if command.match != (table.id if table else None):
-            raise PageError(say("Another match has begun since. Look at the table again."))
+            raise GameError(say("Another match has begun since. Look at the table again."))
         if table and seating and not _may_give(command, page, table, seating):
-            raise PageError(say("Only the host can do that: the phone that set up this match."))
+            raise GameError(say("Only the host can do that: the phone that set up this match."))
         if isinstance(command, do.Start):
             await self._start(page, command)
         elif table is None:
-            raise PageError(say("No match has been set up yet."))
+            raise GameError(say("No match has been set up yet."))
         elif isinstance(command, do.ShowOlder):
             page.duels_shown += SHOWN
         elif isinstance(command, do.Settle | do.EnterDuel):
@@ -157,7 +156,7 @@ class Room:
             await table.call(_enter_by_hand, table, command, cut_off)
         elif not await table.call(_obey_at_table, table, command):
             if seating is None:
-                raise PageError(say("With real cards, phones have no seats or hands."))
+                raise GameError(say("With real cards, phones have no seats or hands."))
             await _obey_seated(table, seating, page, command)
 
     async def _start(self, host: Page, command: do.Start) -> None:
@@ -276,7 +275,7 @@ def _rules(command: do.Start) -> Rules:
     try:
         return msgspec.convert(command.rules | symbols, Rules)
     except msgspec.ValidationError as error:
-        raise PageError(message_of(error.__cause__ or error)) from None
+        raise GameError(message_of(error.__cause__ or error)) from None
 
 
 def _enter_by_hand(table: Table, command: do.Settle | do.EnterDuel, cut_off: str | None) -> None:
@@ -328,11 +327,11 @@ async def _obey_seated(table: Table, seating: Seating, page: Page, command: do.A
         case do.MakeMove(move=text):
             move = parse_move(text)
             if move.seat != seating.seat_of(page):
-                raise PageError(say("This phone does not have that seat."))
+                raise GameError(say("This phone does not have that seat."))
             await table.call(table.move, command.revision, move)
         case do.Deal():
             if seating.seat_of(page) is None and not seating.is_host(page):
-                raise PageError(say("Only a player or the host can deal."))
+                raise GameError(say("Only a player or the host can deal."))
             await table.call(table.deal, command.revision)
         case do.Claim(seat=seat):
             await seating.claim(page, seat)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from engine.messages import say
+from engine.rules import GameError
 from engine.table import SHOWN, Player, Table
-from engine.web._errors import PageError
 from engine.web._messages import Ask, Message, Notice, Presence, Token, You
 from engine.web._tokens import Power, Tokens
 
@@ -111,7 +111,7 @@ class Seating:
 
     async def claim(self, page: Page, seat: int | None) -> None:
         if self.seat_of(page) is not None:
-            raise PageError(say("This phone has a seat already."))
+            raise GameError(say("This phone has a seat already."))
         if seat is None:
             page.asks_for = None
         elif self.is_host(page) or not (self.player(seat).bot or self._tokens.issued(seat)):
@@ -127,7 +127,7 @@ class Seating:
     async def grant(self, number: int, seat: int, *, allow: bool) -> None:
         page = next((each for each in self._pages if each.number == number), None)
         if page is None or page.asks_for != seat:
-            raise PageError(say("That phone is no longer asking for the seat."))
+            raise GameError(say("That phone is no longer asking for the seat."))
         if allow:
             await self._give_seat(page, seat)
         else:
@@ -141,7 +141,7 @@ class Seating:
 
     async def take_host(self, page: Page) -> None:
         if not self._may_take_host(page):
-            raise PageError(
+            raise GameError(
                 say(
                     "A player can take over once the host has been away for {seconds} seconds.",
                     seconds=round(HOST_AWAY_SECONDS),
@@ -155,7 +155,7 @@ class Seating:
     def player(self, seat: int) -> Player:
         players = self._table.view(None).players
         if seat >= len(players):
-            raise PageError(f"There is no seat {seat}: the table has {len(players)}.")
+            raise GameError(f"There is no seat {seat}: the table has {len(players)}.")
         return players[seat]
 
     async def _give_seat(self, page: Page, seat: int) -> None:

@@ -11,8 +11,8 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from engine.rules import GameError
 from engine.web import _limits as limits
-from engine.web._errors import PageError
 from unit.support.systemd import notify
 
 _FULL = (
@@ -33,7 +33,7 @@ def listen(host: str, port: int) -> socket.socket:
         number = getattr(error, "errno", None) or 0
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
         cure = _CURES.get(number, "Give --host an address of this machine, or 0.0.0.0 for all.")
-        raise PageError(f"Cannot listen on {host} port {port}: {cause}.\n{cure}") from None
+        raise GameError(f"Cannot listen on {host} port {port}: {cause}.\n{cure}") from None
 
 
 class Server(uvicorn.Server):

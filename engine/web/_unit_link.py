@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine.messages import say
 from engine.present import UnitFollower, launcher_line, report_story, unit_warnings
-from engine.web._errors import PageError
+from engine.rules import GameError
 from engine.web._messages import Message, Sound, UnitView
 from unit import Button, Client, Side, Sounded, UnitError, UnitEvent, default_socket, find_unit
 from unit.protocol import Game
@@ -52,18 +52,18 @@ class UnitLink:
 
     def simulate(self) -> None:
         if not self.view().may_simulate:
-            raise PageError(say("This table has a unit already, so none is simulated."))
+            raise GameError(say("This table has a unit already, so none is simulated."))
         self._simulate.set()
 
     async def press(self, button: Button) -> None:
         if self.client is None:
-            raise PageError(say("There is no unit to press a button on."))
+            raise GameError(say("There is no unit to press a button on."))
         await self.client.press(button)
 
     async def set(self, game: Game | None, handicap_ms: Mapping[Side, int] | None) -> None:
         """What the timer button starts when no match has asked for a duel, and its head starts."""
         if self.client is None:
-            raise PageError(say("There is no unit to play on."))
+            raise GameError(say("There is no unit to play on."))
         handicap_us = handicap_ms and {side: ms * 1000 for side, ms in handicap_ms.items()}
         await self.client.set(game=game, handicap_us=handicap_us)
 

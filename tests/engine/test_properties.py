@@ -113,9 +113,12 @@ def twin(game):
 @seeded
 @rounds
 def test_a_view_names_no_card_but_the_seats_own_and_the_top_one(rules, players, seed):
+    """Until the round is over. Then the hands left over are shown, and still no pile."""
     for game in random_play(rules, players, seed, moves=100):
         for seat in (None, game.turn, (game.turn + 1) % players):
             own = [] if seat is None else game._state.hands[seat]
+            if game.scores() is not None:
+                own = [card for hand in game._state.hands for card in hand]
             sent = msgspec.json.encode([game.view(seat), game.events]).decode()
             named = {part.split('"')[0] for part in sent.split('"text":"')[1:]}
             assert named == {card.text for card in [*own, game._state.piles.discard[-1]]}
