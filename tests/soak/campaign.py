@@ -282,13 +282,17 @@ class RealCardsLane(Lane):
         )
         assert all(each.game == "duel" for each in fought), "a game's round is on the sheet"
         assert all(each.loser == self.reports[each.id].loser for each in fought)
+        shown = {output.duel for output in watched_daemon.outputs(self.folder) if _is_go(output)}
+        assert shown - {None} <= self.reports.keys(), "a duel or a game's round left no report"
         throws = watched_daemon.throws(self.folder)
         assert len(dict(throws)) == len(throws), "cards were thrown twice for one id"
+        assert dict(throws).keys() <= self.reports.keys(), "cards were thrown with no report"
+        rounds = [each for each in self.reports.values() if each.game != "duel"]
         self.counts["timer-button duels"] = sum(each.free for each in fought)
         self.counts["armed duels with real cards"] = sum(not each.free for each in fought)
-        self.counts["rounds of the unit's games"] = sum(
-            r.game != "duel" for r in self.reports.values()
-        )
+        self.counts["rounds of the unit's games"] = len(rounds)
+        self.counts["such rounds cut off"] = sum(each.reason == "interrupted" for each in rounds)
+        self.counts["throws"] = len(throws)
 
     @staticmethod
     def _is_due(report):
@@ -355,6 +359,10 @@ class RealCardsLane(Lane):
                     await unit.press("timer")
                     await asyncio.sleep(0.1)
             await asyncio.sleep(0.01)
+
+
+def _is_go(output):
+    return output.pin == PINS.go_light and output.on
 
 
 async def _answers(unit):

@@ -1,4 +1,4 @@
-SOAK_KILLS ?= 1000
+SOAK_KILLS ?= 3000
 
 .PHONY: soak
 
