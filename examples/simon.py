@@ -40,3 +40,5 @@ if __name__ == "__main__":
         print("You repeated", asyncio.run(simon(Client(*sys.argv[1:]))))
     except UnitError as error:
         sys.exit(str(error))
+    except KeyboardInterrupt:
+        pass

@@ -33,3 +33,5 @@ if __name__ == "__main__":
         print(asyncio.run(tug_of_war(Client(*sys.argv[1:]))), "wins")
     except UnitError as error:
         sys.exit(str(error))
+    except KeyboardInterrupt:
+        pass

@@ -72,7 +72,8 @@ class Launcher:
     def begin_throw(self, toward: Side, deadline_us: int, patience_s: float) -> None:
         """Ask for a throw by a time on the backend's clock. Without `confirm_throw`, it stops.
 
-        The way back must wait for that: on a tray that never left, its first step is a throw.
+        The way back must wait for that. It begins next to the throw's position, so for a tray
+        that is still at rest its first step would be a throw.
         """
         pulse_us = self._clamp(self._throws[toward][0][0])
         if self._timely is not None:
@@ -158,7 +159,10 @@ class Launcher:
 
 
 class Anchor(NamedTuple):
-    """One write, which ties the backend's clock to ours. A slow write only makes us stricter."""
+    """When we made one write, and its stamp. The pair ties the backend's clock to ours.
+
+    If the write was slow, deadlines seem earlier than they are, which is the safe side.
+    """
 
     written_at: float
     stamp_us: int
@@ -185,7 +189,7 @@ class Throw:
 class Gate:
     """Stands between the daemon's activities and the servo.
 
-    The tray moves only under a permit. The supervisor grants one to an activity, and it is gone
+    The tray moves only under a permit. The lineup grants one to an activity, and it is gone
     after one throw, when the activity ends, or as soon as any switch is off.
     """
 
@@ -213,7 +217,7 @@ class Gate:
         return self._launcher is None or self._launcher.ready
 
     def opened(self) -> None:
-        """A tool, or a daemon that has since died, may have thrown a moment ago."""
+        """Cool down first: a tool, or a daemon that has since died, may just have thrown."""
         if self._launcher and self._real:
             self._launcher.cool_down()
 

@@ -237,3 +237,8 @@ def test_any_text_is_judged_and_none_that_lacks_the_overlay_passes(tmp_path_fact
     path.write_text("".join(words))
 
     assert any(finding.error for finding in review_boot(parse_config(""), BootConfig(path)))
+
+
+def test_naming_a_model_is_advised_only_if_that_could_help(check):
+    assert "--model" in check(f"{STOCK}{PWM}")[1]
+    assert "--model" not in check(f"{RIGHT}dtoverlay=audremap,pins_12_13")[1]

@@ -20,6 +20,13 @@ SIGNALS = [
     ("result", s.result(Outcome.TIE, None, False), "A tie: go again", "Both blink three times."),
     ("held", s.held([LEFT]), "Let go of this paddle", "It winks, and nothing starts."),
     ("score", s.score({LEFT: 2, RIGHT: 1}), "The score", "Left beeps low, right high."),
+    (
+        "result_aloud",
+        s.result_aloud(Outcome.WIN, LEFT, True),
+        "Who lost at fake-out",
+        "Low beeps: left. High beeps: right.",
+    ),
+    ("beaten_by_ghost", s.beaten_by_ghost(LEFT), "The ghost won", "It blinks, to a falling tune."),
     ("FANFARE", s.FANFARE, "A new best time!", "The lights race, to a fanfare."),
     ("FAULT", s.FAULT, "A fault: nothing is thrown", "The arrows blink in turn."),
 ]
@@ -105,7 +112,7 @@ def draw():
     parts = [text(4, 10, "Showdown Unit: what the lights say", 7, 'font-weight="bold"')]
     parts.append(text(4, 17, "Press the timer button. When the light is green, hit your paddle."))
     for number, (_, signal, title, how) in enumerate(SIGNALS):
-        x, y = 4 + 93 * (number % 2), 29 + 14 * (number // 2)
+        x, y = 4 + 93 * (number % 2), 27 + 13 * (number // 2)
         parts += [lamps(x, y, signal), caption(x + 31, y, title, how)]
     parts.append(
         text(4, 118, "Settings: press in the order of the numbers", 5, 'font-weight="bold"')

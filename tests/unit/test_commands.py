@@ -2,10 +2,13 @@ import json
 import signal
 import subprocess
 import sys
+from functools import partial
+from pathlib import Path
 
 import pytest
 
-from tests.unit.process import SLOW, Daemon, cli
+from tests.unit.process import SLOW, Daemon, cli, until
+from tests.workshop.terminal import Terminal
 
 
 def test_status(daemon):
@@ -39,6 +42,32 @@ def test_press_watch_and_safe(folder):
         assert daemon.call("status")["lit"] == ["left_arrow"]
         assert cli("safe", "--socket", daemon.socket).exit_code == 0
         assert daemon.call("status")["lit"] == []
+
+
+def test_a_person_at_watch_sees_each_setting_and_plays_by_the_keys(folder):
+    with Daemon(folder, SLOW) as daemon:
+        until(lambda: not daemon.call("status")["lit"])
+        with Terminal("watch", "--keys", "--socket", daemon.socket) as terminal:
+            terminal.expect("  idle")
+            daemon.call("set", handicap_us={"left": 1})
+            daemon.call("set", launcher=False, quiet=True, game="solo")
+
+            between = terminal.expect("  idle, next: solo, launcher off, quiet", then=" ")
+            assert "idle" not in between
+            terminal.expect("  countdown, solo", then="L")
+            terminal.expect("False start by right")
+
+
+@pytest.mark.parametrize("example", ["simon.py", "tug_of_war.py"])
+def test_ctrl_c_ends_an_example_game_with_no_traceback(daemon, example):
+    command = [sys.executable, Path(__file__).parents[2] / "examples" / example, daemon.socket]
+    # A test run in the background inherits an ignored SIGINT.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as game:
+        until(lambda: daemon.call("status")["playing"])
+        game.send_signal(signal.SIGINT)
+
+        assert game.communicate()[1] == ""
 
 
 @pytest.mark.parametrize("command", ["status", "duel", "watch", "press left"])

@@ -1,12 +1,13 @@
 """The unit's own games, and the gestures that choose them."""
 
 import json
+from itertools import dropwhile, takewhile
 
 import pytest
 
 from tests.unit.bench import Bench
 from tests.unit.process import cli
-from unit import BusyError, DuelRequest, Outcome, Side, State, StatusChanged
+from unit import BusyError, DuelRequest, Outcome, Side, Sounded, State, StatusChanged
 from unit.daemon.panel import signals
 from unit.trace import parse_trace
 
@@ -168,6 +169,44 @@ def test_a_press_on_the_wrong_signal_loses_and_the_trace_shows_it(unit, tmp_path
     assert json.loads(cli("judge", tmp_path / "trace.csv", "--json").stdout)["loser"] == "left"
 
 
+def sounds_of_a_result(game, until, **after_ms):
+    with Bench() as unit:
+        # A best time that stands, so that no fanfare follows.
+        unit.start()
+        unit.press(LEFT, after_ms=1)
+        unit.advance(5000)
+        start(unit, game)
+        unit.wait_for(until)
+        for side, ms in after_ms.items():
+            unit.press(side, after_ms=ms)
+        heard = unit.watch()
+        unit.advance(10_000)
+    events = [event for _, event in heard]
+    states = [isinstance(event, StatusChanged) and event.status.state for event in events]
+    result = takewhile(
+        lambda pair: pair[0] != State.COUNTDOWN,
+        dropwhile(lambda pair: pair[0] != State.RESULT, zip(states, events, strict=True)),
+    )
+    return [event.hz for _, event in result if isinstance(event, Sounded) and event.hz]
+
+
+@pytest.mark.parametrize(
+    ("game", "until", "after_ms", "sounds"),
+    [
+        ("fake-out", State.GO, {LEFT: 200}, [800, 1000, 1600] + [1600] * 4),
+        ("fake-out", State.GO, {RIGHT: 200}, [800, 1000, 1600] + [800] * 4),
+        ("fake-out", State.GO, {LEFT: 200, RIGHT: 200}, [800, 1600] * 3),
+        ("fake-out", State.COUNTDOWN, {LEFT: 200}, [250] + [800] * 4),
+        ("fake-out", State.COUNTDOWN, {RIGHT: 200}, [250] + [1600] * 4),
+        ("solo", State.GO, {LEFT: 200}, [800, 1000, 1600]),
+        ("solo", State.GO, {LEFT: 900}, [1600, 1000, 800]),
+        ("solo", State.COUNTDOWN, {LEFT: 200}, [250]),
+    ],
+)
+def test_a_game_with_no_score_says_by_sound_alone_who_lost(game, until, after_ms, sounds):
+    assert sounds_of_a_result(game, until, **after_ms) == sounds
+
+
 @pytest.mark.parametrize("config", ["", "[pins]\ngo_light = 'none'\nleft_arrow = 'none'"])
 def test_whoever_waits_out_the_wrong_signal_is_timed_from_go(config):
     with Bench(config) as unit:
@@ -289,6 +328,18 @@ def test_one_gesture_turns_the_launcher_off_and_turning_it_on_takes_an_answer(un
     unit.advance(20_000)
 
     assert (unit.status().launcher, unit.status().state, unit.pulses) == (on, State.IDLE, [])
+
+
+@pytest.mark.parametrize("holder", ["page", "terminal"])
+def test_the_gesture_for_off_outlasts_a_match_that_already_held_the_launcher(unit, holder):
+    match = unit.begin(unit.client.keep_launcher(False, holder))
+    unit.chord(LEFT, (300, 3200))
+    unit.advance(20_000)
+
+    unit.begin(unit.client.keep_launcher(True, holder))
+    unit.end(match)
+
+    assert unit.status().launcher_held_by == ("unit",)
 
 
 def test_the_head_start_gesture_steps_on_from_one_that_was_set(unit):

@@ -110,6 +110,13 @@ def test_switches_that_cannot_be_read_leave_the_launcher_off_until_it_is_set(tmp
         assert free_duel_throws(unit)
 
 
+def test_switches_that_the_disk_will_not_even_list_leave_the_launcher_off(tmp_path):
+    (tmp_path / "switches.json").symlink_to("switches.json")
+
+    with Bench(folder=tmp_path) as unit:
+        assert unit.status().launcher_held_by == ("unit",)
+
+
 def test_quiet_silences_the_buzzer_at_once_and_the_duel_goes_on(unit):
     unit.start()
     unit.set(quiet=True)

@@ -140,4 +140,4 @@ def test_with_nobody_to_ask_a_switch_that_is_off_wins():
     unit = MiswiredUnit(DEFAULTS)
 
     assert "switched off on the unit" in selftest(unit, None, held_by=held_by("unit"))[-1].detail
-    assert widths(unit) == {DEFAULTS.launcher.rest_us}
+    assert widths(unit) == set()

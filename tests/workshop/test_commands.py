@@ -82,7 +82,9 @@ def test_a_switch_turned_off_while_calibrating_is_named_before_the_next_throw(da
         terminal.expect("[left 1400]", "t")
         terminal.expect("switched off on the unit. Throw all the same?")
         terminal.expect("[n] no", "n")
-        terminal.expect("nothing was thrown", "q")
+        # On a line of its own: the line of positions is redrawn, and so must not wrap.
+        assert "[left" not in terminal.expect("nothing was thrown")
+        terminal.expect("[left 1400]", "q")
         assert terminal.process.wait() == 0
 
 

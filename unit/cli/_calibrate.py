@@ -65,7 +65,9 @@ async def _follow_keys(session: Session, calibration: Calibration, keyboard: Key
             try:
                 remark = await _obey(calibration, key)
             except NotClearedError as error:
-                remark = str(error)
+                # Too long for the line that is redrawn, which must not wrap.
+                say(str(error))
+                remark = None
             continue
         click.echo()
         if key == "s":

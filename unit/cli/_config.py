@@ -66,13 +66,14 @@ def check(file: Path | None, boot_path: Path | None, model: str | None) -> None:
     boot = None
     if boot_path:
         boot = BootConfig(boot_path, MODELS[model]) if model else as_this_pi_boots(boot_path)
-    findings = check_config_text(read_config(file), boot)
+    text = read_config(file)
+    findings = check_config_text(text, boot)
     for finding in findings:
         if not finding.error:
             click.echo(f"Warning: {file}: {finding.message}", err=True)
     if errors := [finding for finding in findings if finding.error]:
         failure = ConfigError(file, errors)
-        if all(error.message.startswith("On a ") for error in errors):
+        if boot and any(_passes(text, boot._replace(model=each)) for each in boot.models):
             raise UnitError(f"{failure}\nTo check for your own model alone, name it with --model.")
         raise failure
     checked = f"{file} is"
@@ -80,3 +81,7 @@ def check(file: Path | None, boot_path: Path | None, model: str | None) -> None:
         models = f"a {boot.model.name}" if boot.model else "every model"
         checked = f"On {models}, {file} and {boot.path} are"
     click.echo(f"{checked} {'usable, with the warnings above' if findings else 'fine'}.")
+
+
+def _passes(text: str, boot: BootConfig) -> bool:
+    return not any(finding.error for finding in check_config_text(text, boot))

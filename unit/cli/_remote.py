@@ -11,7 +11,15 @@ import msgspec
 from unit.cli._common import echo_json, json_option, socket_option
 from unit.cli._words import event_lines, report_lines, status_lines
 from unit.client import Client
-from unit.protocol import MAX_HANDICAP_US, Button, DuelId, DuelRequest, Side, new_duel_id
+from unit.protocol import (
+    MAX_HANDICAP_US,
+    Button,
+    DuelId,
+    DuelRequest,
+    Side,
+    StatusChanged,
+    new_duel_id,
+)
 from unit.support.files import quoted
 
 SIDE = click.Choice([side.value for side in Side], case_sensitive=False)
@@ -105,17 +113,22 @@ def press(button: Button, socket_path: Path | None) -> None:
 )
 def watch(socket_path: Path | None, as_json: bool, keys: bool) -> None:
     """Print what the unit does, as it happens, until Ctrl-C."""
-
     client = Client(socket_path)
 
     async def follow() -> None:
-        began = time.monotonic()
+        began, shown_status = time.monotonic(), None
         async for event in client.watch():
             if as_json:
                 echo_json(event)
-            else:
-                for line in event_lines(event):
-                    click.echo(f"{time.monotonic() - began:8.3f}  {line}")
+                continue
+            lines = event_lines(event)
+            if isinstance(event, StatusChanged):
+                # The status may have changed in something that its line leaves out.
+                if lines == shown_status:
+                    continue
+                shown_status = lines
+            for line in lines:
+                click.echo(f"{time.monotonic() - began:8.3f}  {line}")
 
     with contextlib.suppress(KeyboardInterrupt):
         if keys:

@@ -20,7 +20,10 @@ from unit.support import paths
 def safe(
     config_path: Path | None, backend: str | None, socket_path: Path | None, state_dir: Path | None
 ) -> None:
-    """Cancel any duel and turn every output off, with or without a daemon."""
+    """End any duel, game or hold, and turn every output off.
+
+    With no daemon, it drives the pins itself.
+    """
     state_dir = state_dir or paths.default_state_dir()
     config_path = config_path or paths.default_config()
     if not asyncio.run(_ask_daemon(Client(socket_path))):

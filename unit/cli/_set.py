@@ -60,7 +60,10 @@ def game(name: Game, **options: Any) -> None:
 @socket_option
 @json_option
 def handicap(side: str, ms: int, **options: Any) -> None:
-    """Give one side a head start in free duels and games, and the other none."""
+    """Give one side a head start, and the other none.
+
+    It counts in games, and in duels that no match asked for, until the unit restarts.
+    """
     _set(
         lambda status: handicap_lines(status.handicap_us) or ["No handicap."],
         handicap_us={Side(side): ms * 1000},

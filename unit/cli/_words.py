@@ -88,7 +88,7 @@ def warning_lines(status: Status) -> list[str]:
 def event_lines(event: UnitEvent) -> list[str]:
     match event:
         case StatusChanged(status):
-            return [_state(status)]
+            return [", ".join([_state(status), *_unusual_settings(status)])]
         case Sounded(hz):
             return [f"buzzer {hz} Hz" if hz else "buzzer off"]
         case Thrown(toward):
@@ -112,3 +112,14 @@ def _state(status: Status) -> str:
     if status.lit:
         parts.append(f"lit: {' '.join(status.lit)}")
     return ", ".join(parts)
+
+
+def _unusual_settings(status: Status) -> list[str]:
+    """Shown only at rest, so that the lines of a duel stay short."""
+    settings = {
+        f"next: {status.game}": status.game != "duel",
+        "launcher off": status.has_launcher and not status.launcher,
+        "quiet": status.quiet,
+    }
+    at_rest = status.state is State.IDLE and not status.playing
+    return [words for words, unusual in settings.items() if unusual and at_rest]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hw.backends.local.pwm_routing import BCM_CHANNELS
 from hw.backends.serial.pins import problems as arduino_problems
 from unit.config.bodies import BODIES
 from unit.config.conflicts import free_gpios
@@ -9,8 +10,6 @@ from unit.config.finding import Finding
 from unit.config.header import gpio_name
 from unit.config.model import BUTTONS, Config, Part
 
-# On a Pi 3 or 4, the two pins of a pair share one channel.
-_PWM_CHANNELS = {12: 0, 18: 0, 13: 1, 19: 1}
 _PULLED_UP_AT_BOOT = range(9)
 _RESERVED = {0: "a HAT's ID", 1: "a HAT's ID", 14: "the serial console", 15: "the serial console"}
 
@@ -34,7 +33,8 @@ def _travel(config: Config) -> Iterator[Finding]:
             yield Finding(
                 f"launcher.{key}",
                 f"launcher.{key} = {pulse}, but the {config.body} has room only for {low} to "
-                f"{high}. Beyond that its {body.moving_part} may strike the housing.",
+                f"{high}. Beyond that its {body.moving_part} may strike the housing. Delete "
+                f"the five keys that end in _us from [launcher], to take the {config.body}'s own.",
                 error=False,
             )
 
@@ -54,14 +54,14 @@ def _pwm(config: Config) -> Iterator[Finding]:
         return
     pulsed = {"servo": plan.servo, "buzzer": plan.tone}
     for part, pin in pulsed.items():
-        if pin is not None and pin not in _PWM_CHANNELS:
+        if pin is not None and pin not in BCM_CHANNELS:
             other = 'backend = "pigpio"' if part == "servo" else 'buzzer.kind = "active"'
             yield Finding(
                 f"pins.{part}",
                 f"pins.{part} is on {gpio_name(pin)}, which has no hardware PWM. Move it to "
                 f'GPIO 12, 13, 18 or 19, or set hardware.pwm = "software" or {other}.',
             )
-    channels = [_PWM_CHANNELS[pin] for pin in plan.pwm_pins if pin in _PWM_CHANNELS]
+    channels = [BCM_CHANNELS[pin] for pin in plan.pwm_pins if pin in BCM_CHANNELS]
     if len(set(channels)) < len(channels):
         yield Finding(
             "pins.buzzer",

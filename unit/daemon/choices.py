@@ -29,12 +29,8 @@ class Choices:
         return self._record.switches.quiet
 
     @property
-    def own_launcher(self) -> bool:
-        return self._record.switches.launcher
-
-    @property
     def launcher_held_by(self) -> tuple[str, ...]:
-        """Any off wins."""
+        """Whose switch is off. The launcher throws only while there is none."""
         terminal = () if self._allowed_by("terminal") else ("terminal",)
         return (*self._record.switches.launcher_held_by, *terminal)
 
@@ -70,7 +66,10 @@ class Choices:
         self._switch(**{"page_launcher": self._allowed_by("page")} if holder == "page" else {})
 
     def match_left(self, match: object) -> None:
-        """A page's off stays, unless a page has spoken since: that is its server, reconnected."""
+        """A terminal's "off" ends with its connection, and a page's stays.
+
+        But if a page has spoken since, that is the same server reconnected, and its word counts.
+        """
         if match in self._matches:
             pages = [each for each, (holder, _) in self._matches.items() if holder == "page"]
             del self._matches[match]

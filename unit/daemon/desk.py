@@ -130,7 +130,7 @@ class Desk:
         return report
 
     async def flag_late_doubt(self) -> bool:
-        """Whether there was one."""
+        """Flag the last report if its edges have since come into doubt. True if they have."""
         if self._late_doubt is None or (doubt := self._late_doubt[1]()) is None:
             return False
         (duel_id, _), self._late_doubt = self._late_doubt, None

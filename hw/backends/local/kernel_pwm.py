@@ -15,14 +15,12 @@ from hw.backends.board import (
     presence_of,
     read_text,
 )
-from hw.backends.local._pwm_routing import OVERLAY_FUNCTION, routed_pins
+from hw.backends.local.pwm_routing import BCM_CHANNELS, OVERLAY_FUNCTION, RP1_CHANNELS, routed_pins
 from hw.interface import Presence
 
-_BCM_CHANNELS = {12: 0, 13: 1, 18: 0, 19: 1}
-_RP1_CHANNELS = {12: 0, 13: 1, 18: 2, 19: 3}
 # The chip's number changes between kernels, and the fan and the audio jack have chips of their
 # own, so the header's is known by the end of its address.
-_CHANNELS = {"20c000.pwm": _BCM_CHANNELS, "1f00098000.pwm": _RP1_CHANNELS}
+_CHANNELS = {"20c000.pwm": BCM_CHANNELS, "1f00098000.pwm": RP1_CHANNELS}
 _OR_SOFTWARE = 'Or accept jitter, with pwm = "software" under [hardware].'
 _REST_PERIOD_NS = 20_000_000
 # A stopped channel is disabled this much later: a little over the servo's period.
@@ -162,7 +160,7 @@ def _find_chip(pins: Sequence[int], root: Path) -> tuple[Path, Mapping[int, int]
                 _check_channels(pins, numbers)
                 _check_routing(pins, chip, root)
                 return chip, numbers
-    _check_channels(pins, _RP1_CHANNELS if is_pi_5(root) else _BCM_CHANNELS)
+    _check_channels(pins, RP1_CHANNELS if is_pi_5(root) else BCM_CHANNELS)
     raise UnavailableError("the PWM overlay is not loaded", _load_overlay(pins, root))
 
 

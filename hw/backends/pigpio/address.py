@@ -39,7 +39,7 @@ def configured_address() -> Address:
 
 
 def find_daemon() -> Presence:
-    if not _address_is_set():
+    if not address_is_set():
         if not pi_model():
             fix = "To use the pigpiod of a Pi elsewhere, set PIGPIO_ADDR."
             return Presence(False, "this is not a Raspberry Pi", fix)
@@ -74,7 +74,7 @@ def absence(address: Address, error: Exception) -> Presence:
         "Pi OS trixie has no package of it: there, use the gpiod backend."
     )
     detail = f"pigpiod is not running at {address}"
-    return Presence(False, detail, f"{check} {fix}" if _address_is_set() else fix)
+    return Presence(False, detail, f"{check} {fix}" if address_is_set() else fix)
 
 
 def claim_pins(daemon: Address, pins: Iterable[int]) -> ExitStack:
@@ -98,5 +98,5 @@ def claim_pins(daemon: Address, pins: Iterable[int]) -> ExitStack:
         return claims.pop_all()
 
 
-def _address_is_set() -> bool:
+def address_is_set() -> bool:
     return any(os.environ.get(name, "").strip() for name in ("PIGPIO_ADDR", "PIGPIO_PORT"))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from hw.backends.local.kernel_pwm import overlay_line
+from hw.backends.local.pwm_routing import OVERLAY_FUNCTION
 from unit.config.boot._models import Model
 from unit.config.boot._overlays import PWM_HARDWARE, PWM_OVERLAYS, Overlay, load_overlays
 from unit.config.boot._reading import BootConfig, Line, Reading
@@ -12,8 +13,6 @@ from unit.config.finding import Finding
 from unit.config.model import BUTTONS, Config
 from unit.protocol import UnitError
 
-# The pins that can carry PWM, with the overlays' code for the function that does.
-_PWM_FUNCTION = {12: 4, 13: 4, 18: 2, 19: 2}
 _SERIAL_CONSOLE = (14, 15)
 
 
@@ -83,7 +82,7 @@ class _Boot:
         """The pins that need the kernel's PWM. pigpiod times its pulses without it."""
         if self._config.hardware.pwm != "hardware" or self._config.backend == "pigpio":
             return []
-        return [pin for pin in self._config.plan("gpiod").pwm_pins if pin in _PWM_FUNCTION]
+        return [pin for pin in self._config.plan("gpiod").pwm_pins if pin in OVERLAY_FUNCTION]
 
     def findings(self) -> Iterator[Finding]:
         yield from self._pwm_routing()
@@ -105,9 +104,9 @@ class _Boot:
             return
         *earlier, last = loaded
         functions = last.pwm_functions()
-        if wrong := [pin for pin in self._pwm_pins if functions.get(pin) != _PWM_FUNCTION[pin]]:
+        if wrong := [pin for pin in self._pwm_pins if functions.get(pin) != OVERLAY_FUNCTION[pin]]:
             causes = [
-                f"gives GPIO {pin} func={functions[pin]} where PWM is func={_PWM_FUNCTION[pin]}"
+                f"gives GPIO {pin} func={functions[pin]} where PWM is func={OVERLAY_FUNCTION[pin]}"
                 for pin in wrong
                 if pin in functions
             ]

@@ -25,7 +25,7 @@ class Recorder:
         self._go_is_rise: int | None = None
 
     def expect_go(self, rise: int) -> None:
-        """Go is this rise of the go pin. Where that pin is the buzzer, the others are beeps."""
+        """Say which rise of the go pin is go. If that pin is the buzzer, earlier ones are beeps."""
         self._go_is_rise = rise
 
     def fake_shown(self, at_us: int) -> None:

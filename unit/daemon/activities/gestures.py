@@ -30,7 +30,7 @@ class Gesture:
     """The activity that follows a timer press made with a paddle down."""
 
     def __init__(self, power_off: Callable[[], bool]) -> None:
-        # It came to nothing, so the press is to start a duel or a game.
+        # True if no gesture was made after all, so that the press is to start a duel or a game.
         self.plain = True
         self._power_off = power_off
 
@@ -104,9 +104,11 @@ class Gesture:
 
     async def _switch_launcher(self) -> None:
         choices, self.plain = self._stage.choices, False
-        if not choices.launcher_held_by:
-            choices.set_launcher(False)
-        elif await self._confirmed():
+        was_off = bool(choices.launcher_held_by)
+        # Even if a match holds it already, since that match's "off" ends with the match.
+        choices.set_launcher(False)
+        await choices.save()
+        if was_off and await self._confirmed():
             choices.set_launcher(True)
         if not self._stage.over:
             self._show(signals.LAUNCHER_OFF if choices.launcher_held_by else signals.LAUNCHER_ON)

@@ -65,13 +65,16 @@ class Round:
         desk.take_up(ticket)
         await desk.record.begin(ticket.void_report(INTERRUPTED, self._panel.name))
         report, trace = await self._run()
-        sound = not (report.reason or self.recorder.doubt)
-        return await desk.finish(
-            ticket, report, trace, (lambda: self.recorder.doubt) if sound else None
-        )
+        # A verdict that nothing is against so far may yet be put in doubt.
+        trusted = not (report.reason or self.recorder.doubt)
+        later_doubt = (lambda: self.recorder.doubt) if trusted else None
+        return await desk.finish(ticket, report, trace, later_doubt)
 
     def throws_at(self, loser: Side) -> bool:
         return self.ticket.request.launch
+
+    def result_signal(self, verdict: Verdict, thrown: bool) -> signals.Signal:
+        return signals.result(verdict.outcome, verdict.loser, thrown)
 
     async def verdict(self, deadline: Deadline) -> Verdict | Void:
         panel = self._panel
@@ -145,7 +148,7 @@ class Round:
             self._throw = self._plan_throw(verdict, loser)
             panel.gate.throw(self._throw)
         asked = self._fate is Fate.ASKED
-        panel.outputs.show(signals.result(verdict.outcome, loser, asked))
+        panel.outputs.show(self.result_signal(verdict, thrown=asked))
         self.stage.desk.enter(self.ticket, State.RESULT)
         if not asked:
             return
@@ -156,7 +159,7 @@ class Round:
                 else:
                     await panel.wakeup.wait()
         if self._fate is Fate.WITHHELD and not self.stage.over:
-            panel.outputs.show(signals.result(verdict.outcome, loser, thrown=False))
+            panel.outputs.show(self.result_signal(verdict, thrown=False))
 
     @property
     def _fate(self) -> Fate:

@@ -22,6 +22,11 @@ class _GhostRound(Round):
         self.player = player
         self._ghost_us = ghost_us
 
+    def result_signal(self, verdict: Verdict, thrown: bool) -> signals.Signal:
+        if verdict.outcome is Outcome.WIN and verdict.loser is self.player:
+            return signals.beaten_by_ghost(self.player)
+        return super().result_signal(verdict, thrown)
+
     async def verdict(self, deadline: Deadline) -> Verdict | Void:
         first = await super().verdict(deadline)
         if not isinstance(first, Void):

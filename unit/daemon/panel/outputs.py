@@ -92,6 +92,7 @@ class Outputs:
         self._echoes.clear()
 
     def _repeat_go_pin(self) -> None:
+        """Write what the go pin shows already. Nothing changes, but the write gets a stamp."""
         if "go" in self._lights:
             self._light("go", "go" in self.lit)
         else:

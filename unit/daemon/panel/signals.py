@@ -10,6 +10,7 @@ _BEEP_HZ = 1000
 _LOW_HZ = 250
 # Pitches that pigpio's fixed set of frequencies holds too.
 _TUNE_HZ = (800, 1000, 1600)
+_SIDE_HZ = {Side.LEFT: _TUNE_HZ[0], Side.RIGHT: _TUNE_HZ[-1]}
 _BEEPS = 3
 
 
@@ -27,8 +28,6 @@ _SWEEP: tuple[Light, ...] = ("left_arrow", "countdown", "go", "right_arrow")
 READY: Signal = [*(Frame((light,), 0, 0.15) for light in _SWEEP), *DARK]
 FAULT: Signal = [*[Frame((arrow,), 0, 0.2) for arrow in _ARROWS.values()] * 5, *DARK]
 POWERING_OFF: Signal = [*(Frame(_SWEEP[:lit], 0, 0.4) for lit in (4, 3, 2, 1)), *DARK]
-
-
 # Low and red, where go is high and green.
 FAKE: Signal = [Frame(tuple(_ARROWS.values()), _LOW_HZ, 0.4), Frame(("countdown",))]
 FANFARE: Signal = [
@@ -73,15 +72,29 @@ def result(outcome: Outcome, loser: Side | None, thrown: bool) -> Signal:
     arrow = (_ARROWS[loser],)
     if outcome is Outcome.FALSE_START:
         return [Frame(arrow, _LOW_HZ, 0.6), Frame(arrow)]
-    tune = [Frame(arrow, hz, 0.12) for hz in _TUNE_HZ]
-    # With no throw, only the arrow says who takes the cards.
-    return [*tune, Frame((), 0, 0.2), *_blink(arrow, 4, 0.2), Frame(() if thrown else arrow)]
+    return _lost(loser, _TUNE_HZ, thrown)
+
+
+def result_aloud(outcome: Outcome, loser: Side | None, thrown: bool) -> Signal:
+    """The lights of `result`, with beeps that name the loser: low for left, and high for right."""
+    if loser is None:
+        both = [Frame(tuple(_ARROWS.values()), hz, 0.075) for hz in _SIDE_HZ.values()]
+        return [*both, Frame(seconds=0.15)] * 3 if outcome is Outcome.TIE else DARK
+    arrow, hz = (_ARROWS[loser],), _SIDE_HZ[loser]
+    if outcome is Outcome.FALSE_START:
+        beeps = [Frame(arrow, 0, 0.2), Frame(arrow, hz, 0.2)] * 4
+        return [Frame(arrow, _LOW_HZ, 0.6), *beeps, Frame(arrow)]
+    return _lost(loser, _TUNE_HZ, thrown, hz)
+
+
+def beaten_by_ghost(player: Side) -> Signal:
+    return _lost(player, reversed(_TUNE_HZ), thrown=False)
 
 
 def score(wins: Mapping[Side, int]) -> Signal:
     """Left's wins with low beeps, then right's with high ones. A click stands for none."""
     signal: Signal = []
-    for side, hz in zip(Side, (_TUNE_HZ[0], _TUNE_HZ[-1]), strict=True):
+    for side, hz in _SIDE_HZ.items():
         none = [Frame(("countdown",), hz, 0.04), Frame(seconds=0.2)]
         signal += [*PAUSE[:1], *(_blink((_ARROWS[side],), wins.get(side, 0), 0.22, hz) or none)]
     return [*signal, *PAUSE]
@@ -98,6 +111,14 @@ def game_chosen(number: int) -> Signal:
 def quiet(on: bool) -> Signal:
     """The buzzer shows the new setting itself, by sounding or not."""
     return _blink(("countdown",), 1, 1.2) if on else _blink(("countdown",), 2, 0.15, GO_HZ)
+
+
+def _lost(loser: Side, tune_hz: Iterable[int], thrown: bool, blink_hz: int = 0) -> Signal:
+    arrow = (_ARROWS[loser],)
+    tune = [Frame(arrow, hz, 0.12) for hz in tune_hz]
+    # With no throw, only the arrow says who takes the cards, so it stays on.
+    last = Frame(() if thrown else arrow)
+    return [*tune, Frame(seconds=0.2), *_blink(arrow, 4, 0.2, blink_hz), last]
 
 
 def _blink(lights: tuple[Light, ...], times: int, seconds: float, hz: int = 0) -> Signal:

@@ -48,6 +48,7 @@ class Record:
 
     def recent(self, limit: int, before: str | None = None) -> list[Report]:
         ids = iter(reversed(self._reports))
+        # The search uses the iterator up as far as `before`, which leaves the older ids.
         if before is not None and before not in ids:
             return []
         return [_decode(self._reports[each]) for each in itertools.islice(ids, limit)]

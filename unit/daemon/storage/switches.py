@@ -29,14 +29,14 @@ FIRST_START = Switches(launcher=True, page_launcher=True, quiet=False)
 
 
 def read_switches(state_dir: Path) -> tuple[Switches, str | None]:
-    """With a warning if the file is there but unreadable. It may have said off, so off it is."""
+    """Also returns a warning if the file is unreadable. It may have said off, so off it is."""
     path = state_dir / _FILE_NAME
     try:
         path.stat()
-    except PermissionError:
-        pass
-    except OSError:
+    except (FileNotFoundError, NotADirectoryError):
         return FIRST_START, None
+    except OSError:
+        pass
     try:
         return msgspec.json.decode(read_text(path, _MAX_BYTES), type=Switches), None
     except (UnitError, msgspec.DecodeError, RecursionError):

@@ -32,7 +32,7 @@ class Wiring(Struct, frozen=True):
 
 def remember_wiring(state_dir: Path, wiring: Wiring) -> None:
     if wiring.backend != "mock" and wiring != last_wiring(state_dir):
-        # The store already says so if this folder cannot be written.
+        # The record already says so if this folder cannot be written.
         with contextlib.suppress(OSError):
             write_atomically(state_dir / _FILE_NAME, msgspec.json.encode(wiring).decode())
 

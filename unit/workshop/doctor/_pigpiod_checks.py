@@ -1,13 +1,12 @@
 """pigpiod, as the kernel's socket table shows it. Nothing here opens a connection."""
 
-import os
 import re
 import struct
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from hw import HardwareError, Presence
 from hw.backends.board import is_pi_5, pi_model
-from hw.backends.pigpio.address import absence, configured_address
+from hw.backends.pigpio.address import absence, address_is_set, configured_address
 from unit.workshop.check import Check, failed, noted, passed
 from unit.workshop.doctor.host import Host, read_or_none
 
@@ -23,9 +22,9 @@ _Address = IPv4Address | IPv6Address
 
 
 def pigpiod_presence(host: Host, chosen_by_name: bool) -> Presence:
-    if not _address_is_set() and not chosen_by_name and pi_model(host.root) is None:
+    if not address_is_set() and not chosen_by_name and pi_model(host.root) is None:
         return Presence(False, "this is not a Raspberry Pi")
-    if not _address_is_set() and is_pi_5(host.root):
+    if not address_is_set() and is_pi_5(host.root):
         return Presence(False, "pigpio does not work on a Pi 5", 'Set backend = "gpiod".')
     try:
         address = configured_address()
@@ -36,7 +35,7 @@ def pigpiod_presence(host: Host, chosen_by_name: bool) -> Presence:
         doubt = "doctor calls no other host, so it cannot tell whether that one answers"
         return Presence(True, f"set to {address}; {doubt}")
     bound = _listeners(host, address.port)
-    expected = chosen_by_name or _address_is_set() or _command_line(host) is not None
+    expected = chosen_by_name or address_is_set() or _command_line(host) is not None
     if expected and any(each.is_unspecified or each in wanted for each in bound):
         return Presence(True, f"port {address.port} is listening")
     if expected and bound:
@@ -54,7 +53,7 @@ def pigpiod_is_local() -> bool:
 
 def check_exposure(host: Host, in_use: bool) -> Check:
     command_line = _command_line(host)
-    if command_line is None and not in_use and not _address_is_set():
+    if command_line is None and not in_use and not address_is_set():
         # Other programs like port 8888 too.
         return passed(_NAME, "No pigpiod is running.")
     if host.read("/proc/net/tcp") is None:
@@ -80,10 +79,6 @@ def check_exposure(host: Host, in_use: bool) -> Check:
                 _LISTEN_LOCALLY.format(program),
             )
     return passed(_NAME, "No pigpiod on this machine is open to the network.")
-
-
-def _address_is_set() -> bool:
-    return any(os.environ.get(name, "").strip() for name in ("PIGPIO_ADDR", "PIGPIO_PORT"))
 
 
 def _loopback_addresses(name: str) -> list[_Address]:

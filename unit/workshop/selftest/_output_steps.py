@@ -148,6 +148,9 @@ async def check_servo(steps: Steps, maker: Maker | None) -> None:
         steps.add(noted("servo", "Left out."))
         return
     launcher = await steps.bench.launcher(steps.layout.config.launcher)
+    if maker is None:
+        # Nobody has said that hands are clear, so a switch that is off forbids even the homing.
+        await steps.bench.clearance.to_throw()
     await steps.bench.clearance.to_move()
     launcher.home()
     await launcher.wait_until_ready()

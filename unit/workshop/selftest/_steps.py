@@ -13,12 +13,14 @@ Recordings = dict[int, Recording]
 
 
 class Steps:
+    """One run of the self-test. Each step adds its findings here."""
+
     def __init__(self, bench: Bench, layout: Layout, show: Callable[[Check], None]) -> None:
         self.bench = bench
         self.layout = layout
         self.diagnoses = Diagnoses(layout)
         self.checks: list[Check] = []
-        # These move all the time, so no one cause is to blame.
+        # Inputs that move all the time, so that no later step is blamed for moving them.
         self.noisy_pins: set[int] = set()
         self._show = show
 

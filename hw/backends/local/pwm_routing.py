@@ -1,4 +1,4 @@
-"""Which pins the device tree gives to the PWM hardware."""
+"""Which pins can carry PWM, and which of them the device tree gives to the PWM hardware."""
 
 import re
 import struct
@@ -7,6 +7,9 @@ from pathlib import Path
 
 from hw.backends.board import header_nodes, read_text
 
+# The channel of each pin. Before the Pi 5, whose chip is the RP1, two pins share each channel.
+BCM_CHANNELS = {12: 0, 13: 1, 18: 0, 19: 1}
+RP1_CHANNELS = {12: 0, 13: 1, 18: 2, 19: 3}
 # The overlays' `func` for each pin that has PWM. A Pi 5 takes the same numbers.
 OVERLAY_FUNCTION = {12: 4, 13: 4, 18: 2, 19: 2}
 _BCM_FUNCTION_NAME = {12: "alt0", 13: "alt0", 18: "alt5", 19: "alt5"}
