@@ -24,8 +24,8 @@ from engine.rules.parts import parse_color, quoted
 
 MAX_REPLAY_BYTES = 1024 * 1024
 # A position need not be one deck, but is no larger than this many cards.
-_NUMBER_EXAMPLES = {"target_score": 300, "wild_showdown_max": 5}
 MAX_CARDS = 1000
+_NUMBER_EXAMPLES = {"target_score": 300, "wild_showdown_max": 5}
 
 _Value = TypeVar("_Value", bound=Struct)
 

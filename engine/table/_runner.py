@@ -86,6 +86,7 @@ class Runner:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._move_bots())
                 tasks.create_task(self._look_for_damage())
+                tasks.create_task(self._save_off())
                 if self._unit is not None and self.follower is not None:
                     stack.callback(self.follower.subscribe(self._hear))
                     tasks.create_task(self._keep_launcher(self._unit))
@@ -127,7 +128,8 @@ class Runner:
         return "page" if self._table.origin == "page" else "terminal"
 
     def _may_throw(self) -> bool:
-        return self._table.over or self._table.view(None).launcher
+        table = self._table
+        return table.over or (not table.off_unsaved and table.view(None).launcher)
 
     def _hear(self, event: UnitEvent | None) -> None:
         if event is None or isinstance(event, Finished):
@@ -142,6 +144,12 @@ class Runner:
     async def _look_for_damage(self) -> None:
         await self._table.store.look_for_damage()
         self._notify()
+
+    async def _save_off(self) -> None:
+        table = self._table
+        while True:
+            await self._until(lambda: table.off_unsaved and not table.over)
+            await self._save(table.save_off)
 
     async def _move_bots(self) -> None:
         changed = asyncio.Event()

@@ -54,6 +54,8 @@ class Table:
     def __init__(self, store: Store, saved: Saved) -> None:
         self.store = store
         self.origin = saved.setup.origin
+        # The launcher has been switched off, but the disk has not taken that yet.
+        self.off_unsaved = False
         self._subscribers: list[_Subscriber] = []
         self._restore(saved)
 
@@ -150,7 +152,20 @@ class Table:
                 self._enter(log.SeatNoted(seat, change))
 
     def set_launcher(self, on: bool) -> None:
-        self._enter(log.LauncherSet(on))
+        """An "off" holds even if it cannot be saved. `save_off` then tries again."""
+        with self.store.lock:
+            if not on and not self.over:
+                self.off_unsaved = True
+                self._notify()
+            self._enter(log.LauncherSet(on))
+            self.off_unsaved = False
+            self._notify()
+
+    def save_off(self) -> None:
+        with self.store.lock:
+            if self.off_unsaved and not self.over:
+                self._enter(log.LauncherSet(False))
+                self.off_unsaved = False
 
     def abandon(self) -> None:
         """Does nothing to a match that is over."""
@@ -220,7 +235,9 @@ class Table:
                 recast = report.outcome is Outcome.VOID and {*report.ghosts} != {*asked.ghost_us}
                 self._enter(log.Asked(new_duel_id()) if recast else log.Fought(report))
             elif report.free and match.setup.mode is Mode.REAL and not match.over:
-                self._enter(log.Fought(report, taken_up=asked is not None))
+                # Until the unit is asked, or has tried once, it may be older than the showdown.
+                rematch = match.pending is not None and match.pending.last is not None
+                self._enter(log.Fought(report, taken_up=asked is not None or rematch))
 
     def take_flags(self, report: Report) -> None:
         """Add any flags that the unit has put on a recorded duel since."""

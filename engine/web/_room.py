@@ -176,7 +176,8 @@ class Room:
         seating = await self._store.call(self._seating_for, table)
         try:
             if seating:
-                await seating.begin(host, self._seating.pages_by_name() if self._seating else {})
+                at_table = self._seating.pages_by_person() if self._seating else {}
+                await seating.begin(host, at_table)
         finally:
             # Only now, so that no phone is shown the new match without its seat.
             self._table, self._seating = table, seating

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from engine.messages import say
 from engine.rules import GameError
-from engine.table import SHOWN, Player, Table
+from engine.table import SHOWN, Player, Table, person_key
 from engine.web._messages import Ask, Message, Notice, Presence, Token, You
 from engine.web._tokens import Power, Tokens
 
@@ -57,16 +57,16 @@ class Seating:
         """In a rematch, whoever is still at the table need not say again who they are."""
         holders: dict[Power, Collection[Page]] = {"host": [host]}
         for seat, player in enumerate(self._table.view(None).players):
-            if not player.bot and player.name in at_table:
-                holders[seat] = at_table[player.name]
+            if not player.bot and (pages := at_table.get(person_key(player.name))):
+                holders[seat] = pages
         await self._issue(holders)
 
-    def pages_by_name(self) -> dict[str, list[Page]]:
+    def pages_by_person(self) -> dict[str, list[Page]]:
         """One phone may have the table open in several tabs."""
         tabs: dict[str, list[Page]] = {}
         for page in self._pages:
             if (seat := self.seat_of(page)) is not None:
-                tabs.setdefault(self.player(seat).name, []).append(page)
+                tabs.setdefault(person_key(self.player(seat).name), []).append(page)
         return tabs
 
     def seat_of(self, page: Page) -> int | None:

@@ -92,7 +92,8 @@ class UnitLink:
                 self._searched = True
                 self._on_change()
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._simulate.wait(), _RETRY_SECONDS)
+                async with asyncio.timeout(_RETRY_SECONDS):
+                    await self._simulate.wait()
         return None
 
     def _relay(self, event: UnitEvent | None) -> None:

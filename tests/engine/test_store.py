@@ -6,6 +6,7 @@ import stat
 import subprocess
 import sys
 import tempfile
+import typing
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 
 from engine.table import StaleError, Store, StoreError, Table
 from engine.table._cursor import Cursor
+from engine.table._entries import Entry
 from engine.terminal._launch import _open_store
 from tests.engine.tables import at_showdown, dealt, every_view, real, report, step
 from unit import Side
@@ -75,6 +77,13 @@ def test_matches_with_leavers_corrections_and_notes_still_open(tmp_path):
     assert (dealt_by_engine.out, dealt_by_engine.stand_ins) == ((1,), (0,))
     assert " ".join(map(str, dealt_by_engine.round.hand)) == "R1*1 R9*3 R+2 Y3 Y3*1 G5 B1*1"
     assert summaries[1].former[0].player.bot is False
+
+
+def test_the_samples_hold_every_kind_of_entry():
+    stored = "".join(sample.read_text() for sample in SAMPLES.glob("matches-*.sql"))
+    kinds = [kind.__struct_config__.tag for kind in typing.get_args(Entry)]
+
+    assert [kind for kind in kinds if f'{{"is":"{kind}"' not in stored] == []
 
 
 def test_a_later_format_is_refused_and_left_alone(tmp_path):

@@ -52,6 +52,25 @@ def test_the_timer_pressed_while_the_server_is_down_counts_for_the_waiting_two(n
     assert [duel.winner for duel in phone.match.duels] == [1, None]
 
 
+@pytest.mark.parametrize("trouble", ["server down", "disk full"])
+def test_so_does_the_rematch_of_a_dead_heat(night, phone, trouble):
+    phone.does("arm", left=0, right=1)
+    phone.does("editplayer", seat=1, name="Ben", handicap_ms=0)
+    night.wait()
+    if trouble == "server down":
+        night.kill_table()
+    else:
+        night.store._rows("PRAGMA query_only = 1")
+    night.duel(left=200, right=200)
+    night.duel(left=300, right=200)
+
+    night.store._rows("PRAGMA query_only = 0")
+    night.wait() if night.room else night.start_table()
+
+    assert [duel.winner for duel in phone.match.duels] == [None, 1]
+    assert phone.match.showdown is None
+
+
 def test_a_duel_fought_before_the_two_were_named_is_not_theirs(night, phone):
     night.kill_table()
     night.duel()

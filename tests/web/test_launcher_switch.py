@@ -89,6 +89,23 @@ def test_a_switch_turned_off_while_the_unit_is_down_reaches_it(night):
     assert not night.duel().thrown
 
 
+def test_off_holds_on_a_full_disk_and_is_saved_once_there_is_room(night, armed):
+    night.store._rows("PRAGMA query_only = 1")
+    night.count_down()
+    armed.look()
+
+    assert "Cannot use" in armed.tries("setlauncher", on=False)
+    assert "Cannot use" in armed.tries("setlauncher", on=True)
+
+    assert not night.finish().thrown
+    night.store._rows("PRAGMA query_only = 0")
+    night.wait()
+    assert (armed.match.launcher, armed.snapshot.warnings) == (False, ())
+    armed.does("setlauncher", on=True)
+    night.wait()
+    assert night.unit.status().launcher
+
+
 def test_the_switch_is_let_go_when_the_match_ends_and_held_again_if_that_is_undone(night):
     phone = Phone(night)
     phone.starts(ANN, BEN, launcher=False)

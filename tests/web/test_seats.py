@@ -229,7 +229,7 @@ async def test_anyone_with_the_key_can_take_over_a_deserted_match(tmp_path):
 async def test_in_a_rematch_seats_follow_names_and_old_tokens_are_void(table):
     ann, ben, cleo = await seat_three(table)
     old_tokens = dict(ben.tokens)
-    await ann.starts("dealt", "Ben", "Ann", "Dev")
+    await ann.starts("dealt", "BEN", "Ann", "Dev")
     await asyncio.gather(ben.refresh(), cleo.refresh())
 
     assert [page.you["seat"] for page in (ann, ben, cleo)] == [1, 0, None]
