@@ -27,8 +27,7 @@ _GRAZE_MM3 = 0.3  # curved faces that touch overlap this much once they are mesh
 _SLICER = (
     f"--layer-height {LAYER} --first-layer-height {LAYER} --perimeters 2 --top-solid-layers 4 "
     "--bottom-solid-layers 4 --fill-density 10% --fill-pattern grid --skirts 0 "
-    f"--filament-density 1.24 --bed-shape 0x0,{BED[0]}x0,{BED[0]}x{BED[1]},0x{BED[1]} "
-    f"--max-print-height {BED[2]} --center {BED[0] // 2},{BED[1] // 2}"
+    "--filament-density 1.24"
 )
 
 
@@ -73,6 +72,7 @@ class Sliced:
 
 
 def sliced(stl: Path) -> Sliced:
+    """PrusaSlicer's command line ignores the size of the bed, so `unprintable` checks that."""
     with tempfile.TemporaryDirectory() as folder:
         gcode = Path(folder, "part.gcode")
         command = ["prusa-slicer", "--export-gcode", "--datadir", folder, *_SLICER.split()]

@@ -9,7 +9,7 @@ body: $(BODY_VENV)/.installed
 
 test-body: $(BODY_VENV)/.installed install-slicer
 	$(BODY_BIN)/mypy --config-file body/mypy.ini
-	$(BODY_BIN)/pytest -q -c body/pytest.ini $(ARGS)
+	$(BODY_BIN)/pytest -q body/tests $(ARGS)
 
 body-figures: $(BODY_VENV)/.installed install-slicer
 	$(BODY_BIN)/python -m body figures $(ARGS)

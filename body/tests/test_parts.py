@@ -35,13 +35,15 @@ def test_a_part_is_one_closed_solid_that_fits_the_bed_and_needs_no_support(name)
     assert list(unprintable(committed(name))) == []
 
 
-def test_a_longer_arm_makes_a_fan_too_large_to_print_or_slice(tmp_path):
-    mesh = to_mesh(on_bed(Layout(arm=160), "fan-cover"))
-    mesh.export(tmp_path / "cover.stl")
+def test_a_longer_arm_makes_a_fan_too_large_for_the_bed():
+    assert "too large" in " ".join(unprintable(to_mesh(on_bed(Layout(arm=160), "fan-cover"))))
 
-    assert "too large" in " ".join(unprintable(mesh))
+
+def test_a_ring_as_thin_as_a_hair_does_not_slice(tmp_path):
+    to_mesh(on_bed(Layout(fit=8.9), "halo")).export(tmp_path / "halo.stl")
+
     with pytest.raises(ValueError, match="PrusaSlicer refuses"):
-        sliced(tmp_path / "cover.stl")
+        sliced(tmp_path / "halo.stl")
 
 
 def test_a_hole_too_wide_cuts_a_part_in_pieces():

@@ -86,8 +86,8 @@ def test_a_paddle_trips_with_the_same_light_force_from_end_to_end():
     assert forces[2] == pytest.approx(IT.trip_newtons, rel=0.1)
 
 
-def test_leaves_as_stiff_as_the_post_make_the_force_uneven():
-    forces = trip_forces(Layout(leaf=3))
+def test_leaves_stiff_enough_to_bend_the_post_make_the_force_uneven():
+    forces = trip_forces(Layout(leaf=2))
     assert max(forces) / min(forces) > 1.1
 
 
