@@ -1,5 +1,6 @@
 """`showdown history`."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -41,6 +42,8 @@ def history(
     found = msgspec.structs.replace(found, matches=found.matches[:latest])
     for warning in found.warnings:
         click.echo(warning, err=True)
+    if players_file and duels_file and not _can_write(duels_file):
+        raise GameError(f"Cannot write {duels_file}, so neither file is written. Name another.")
     if players_file:
         _export(players_file, players_csv(found))
     if duels_file:
@@ -50,6 +53,11 @@ def history(
         click.echo(msgspec.json.encode(found))
     elif not (players_file or duels_file):
         _show(found, state_dir)
+
+
+def _can_write(path: Path) -> bool:
+    place = path if os.access(path, os.F_OK) else path.parent
+    return str(path) == "-" or os.access(place, os.W_OK)
 
 
 def _export(path: Path, content: bytes) -> None:

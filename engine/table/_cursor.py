@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from engine.table._model import Setup
+from engine.table._model import Setup, StaleError, StoreError
 from engine.table._rows import as_json
 from engine.table._store import Store
 from engine.table._table import Table
@@ -140,9 +140,12 @@ async def next_match(
                 await cursor.catch_up(unit)
 
     def change_over() -> Table:
-        if last:
-            last.abandon()
         cursor.hand_on()
-        return Table.start(store, setup, seed)
+        table = Table.start(store, setup, seed)
+        # Last, so that a failed start ends no match. At worst this one is listed as unfinished.
+        if last:
+            with contextlib.suppress(StoreError, StaleError):
+                last.abandon()
+        return table
 
     return await store.call(change_over)

@@ -40,8 +40,9 @@ _ALIKE = str.maketrans(
         "\u0131": "i",  # Turkish pairs I with ı.
     }
 )
-# Turkish also pairs İ with i, and Greek capitals drop their accents.
-_LOST_IN_CAPITALS = re.compile("(?<=i)\u0307|(?<=[\u03b1-\u03c9])[\u0301\u0308]+")
+# Turkish also pairs İ with i, Lithuanian keeps a small letter's dot under an accent, and Greek
+# capitals drop their accents.
+_LOST_IN_CAPITALS = re.compile("(?<=[ij\u0328])\u0307|(?<=[\u03b1-\u03c9])[\u0301\u0308]+")
 
 
 def person_key(name: str) -> str:

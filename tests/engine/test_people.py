@@ -252,12 +252,13 @@ def test_a_name_that_shows_nothing_is_blank(store, name):
         ("IŞIK", "Işık"),
         ("İrem", "irem"),
         ("ΝΙΚΟΣ", "Νίκος"),
+        ("Į\u0303", "į\u0307\u0303"),
         ("WEISS", "Weiß"),
         ("Ștefan", "Ştefan"),
         ("علي", "علی"),
         ("Mia ❤", "Mia ❤\ufe0f"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_two_spellings_of_one_name_cannot_share_a_table(store, one, other):
     table = real(store, (Player(one), BEN))

@@ -259,3 +259,10 @@ def test_with_nothing_saved_it_says_so_and_creates_nothing(history, tmp_path):
 def test_a_file_that_cannot_be_written_is_named(history, tmp_path):
     result = history("--csv", tmp_path / "no" / "such.csv")
     assert (result.exit_code, "such.csv: No such file" in result.stderr) == (1, True)
+
+
+def test_if_one_of_two_files_cannot_be_written_neither_is(history, tmp_path):
+    result = history("--csv", str(tmp_path / "a.csv"), "--duels-csv", str(tmp_path / "no/b.csv"))
+
+    assert (result.exit_code, "b.csv" in result.stderr) == (1, True)
+    assert not (tmp_path / "a.csv").exists()

@@ -142,6 +142,16 @@ def test_a_duel_on_a_full_disk_is_saved_once_there_is_room(night, phone):
     assert (phone.duel_ids(), phone.snapshot.warnings) == (fought, ())
 
 
+def test_a_new_match_that_cannot_be_saved_leaves_the_old_one_in_play(night, phone):
+    night.store._rows("CREATE TRIGGER t BEFORE INSERT ON matches BEGIN SELECT * FROM no_room; END")
+    phone.look()
+
+    assert "Cannot use" in phone.tries("start", mode="real", players=[{"name": n} for n in "AB"])
+
+    assert not phone.match.abandoned
+    assert [night.duel().id] == phone.duel_ids()
+
+
 @pytest.mark.parametrize("restart", [False, True])
 @pytest.mark.parametrize("way", ["enterduel", "settle"])
 def test_a_result_entered_while_the_unit_is_dead_is_listed_once(night, phone, way, restart):
