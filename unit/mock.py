@@ -49,7 +49,7 @@ _T = TypeVar("_T")
 
 @contextlib.asynccontextmanager
 async def mock_daemon(
-    countdown_ms: int | None = None, *, config_path: Path | None = None
+    countdown_ms: int | None = None, *, config_path: str | Path | None = None
 ) -> AsyncIterator[Client]:
     """A daemon in this event loop, on a private socket. It saves nothing.
 
@@ -57,17 +57,19 @@ async def mock_daemon(
     `config_path` names a config file, which is read again on `reload`.
     """
 
+    file = None if config_path is None else Path(config_path)
+
     def load(earlier: Profile | None = None) -> Profile:
-        config = load_config(config_path)
+        config = load_config(file)
         if countdown_ms is not None:
             config = structs.replace(
                 config,
                 countdown=Countdown(minimum_ms=max(1, countdown_ms), mean_extra_ms=0),
                 launcher=structs.replace(config.launcher, hold_ms=0, return_ms=0, cooldown_ms=0),
             )
-        return Profile("mock", config, tuple(config_warnings(config_path)))
+        return Profile("mock", config, tuple(config_warnings(file)))
 
-    named = None if config_path is None else str(config_path)
+    named = None if file is None else str(file)
     environment = Environment(lambda profile: MockBackend(), load, config_path=named)
     supervisor = Supervisor(load(), environment, Record())
     with tempfile.TemporaryDirectory(prefix="showdown-") as folder:
@@ -83,14 +85,28 @@ async def mock_daemon(
                     await running
 
 
+def _refuse_other_loops(ours: VirtualTimeLoop) -> None:
+    try:
+        running = asyncio.get_running_loop()
+    except RuntimeError:
+        return
+    if running is not ours:
+        raise UnitError(
+            "A virtual unit has an event loop of its own. Use it in a plain test, not an async "
+            "one, and give coroutines to its run(), not to asyncio.run."
+        )
+
+
 class _PairedClient(Client):
     """Speaks the real protocol to a daemon in its own event loop, so it works in virtual time."""
 
-    def __init__(self, connections: Connections) -> None:
+    def __init__(self, connections: Connections, loop: VirtualTimeLoop) -> None:
         super().__init__("the virtual unit")
         self._connections = connections
+        self._loop = loop
 
     async def _address(self) -> dict[str, Any]:
+        _refuse_other_loops(self._loop)
         return {"sock": await self._connections.accept_pair()}
 
 
@@ -116,7 +132,7 @@ class VirtualUnit:
         self._loop = self._new_loop()
         self._supervisor = Supervisor(self._profile, self._environment, self._record)
         self._connections = Connections(self._supervisor)
-        self.client: Client = _PairedClient(self._connections)
+        self.client: Client = _PairedClient(self._connections, self._loop)
         self._loop.run_until_complete(self._supervisor.open())
         self._running = self._loop.create_task(self._supervisor.run())
         self._running.add_done_callback(self._stop_if_crashed)
@@ -189,7 +205,11 @@ class VirtualUnit:
                 f"After a virtual hour it still waits. The unit is {self.status().state}."
             )
 
-        self._require_outside_run()
+        try:
+            self._require_outside_run()
+        except UnitError:
+            coroutine.close()
+            raise
         return self._loop.run_until_complete(within_patience())
 
     def arm(self, request: DuelRequest | None = None) -> None:
@@ -268,9 +288,11 @@ class VirtualUnit:
         async def call() -> _T:
             return action()
 
+        _refuse_other_loops(self._loop)
         return action() if self._loop.is_running() else self._loop.run_until_complete(call())
 
     def _require_outside_run(self) -> None:
+        _refuse_other_loops(self._loop)
         if self._loop.is_running():
             raise UnitError(
                 "Inside run(), let time pass with await: asyncio.sleep or client.watch."

@@ -147,6 +147,23 @@ def test_code_that_would_wait_for_ever_is_an_error_and_no_hang(unit):
         unit.run(unit.client.duel(DuelRequest(id="nobody-presses-the-timer")))
 
 
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda unit: unit.client.status(),
+        lambda unit: unit.press(LEFT),
+        lambda unit: unit.advance(1),
+        lambda unit: unit.run(unit.client.status()),
+    ],
+)
+def test_the_fixture_in_another_event_loop_is_an_error_that_names_run_and_no_hang(unit, use):
+    async def test_of_their_own():
+        await asyncio.wait_for(use(unit), 30)
+
+    with pytest.raises(UnitError, match=r"plain test.*run\("):
+        asyncio.run(test_of_their_own())
+
+
 def test_the_fixtures_own_waits_say_what_to_use_inside_run(unit):
     async def waits_wrongly():
         unit.advance(1)

@@ -107,7 +107,8 @@ class Unit(RuleBasedStateMachine):
             moved_us = output.at_us - self.pulsing_since_us - self.stalled_us
             assert moved_us <= MOVEMENT_US + 2 * self.lag_us, "it was held too long"
             if self.thrown_by_us is not None:
-                self.rested_us, self.thrown_by_us = output.at_us, None
+                # The cool-down runs from when the stop was sent, which a slow wire may hide.
+                self.rested_us, self.thrown_by_us = output.at_us - self.lag_us, None
 
     def pulsed(self, pulse, was_on):
         assert 1150 <= pulse.high_us <= 1850, "past the travel limits"
@@ -126,7 +127,7 @@ class Unit(RuleBasedStateMachine):
         assert playing not in ("solo", "client")
         assert self.may_throw, "a throw that no press of the timer button allowed"
         assert not (self.off_since_countdown or self.called_off) or self.lag_us
-        assert pulse.at_us - self.rested_us >= COOL_DOWN_US - self.lag_us, "no cool-down"
+        assert pulse.at_us - self.rested_us >= COOL_DOWN_US, "no cool-down"
         limit_us = WITHIN_US + CONTACT_US + HEAD_START_US * self.head_starts
         assert any(0 <= pulse.at_us - at_us <= limit_us for at_us in self.decisions_us), "too late"
         self.may_throw, self.thrown_by_us = False, pulse.at_us
