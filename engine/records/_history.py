@@ -74,6 +74,8 @@ class History(Struct, frozen=True):
 
 @dataclass(eq=False)
 class _Tally:
+    """One person's record while it is being added up."""
+
     # Latest first.
     spellings: dict[str, None] = field(default_factory=dict)
     matches: int = 0
@@ -82,6 +84,7 @@ class _Tally:
     duels_won: int = 0
     false_starts: int = 0
     newest_first_us: list[int] = field(default_factory=list)
+    # Everyone who has shared a match with them.
     company: set["_Tally"] = field(default_factory=set)
 
     def add(self, attempt: Attempt) -> None:

@@ -8,6 +8,8 @@ from engine.rules._views import Phase, RoundView, Showdown
 
 
 class State:
+    """All of a round, the hidden cards too. Only `Round` changes it."""
+
     def __init__(
         self,
         rules: Rules,

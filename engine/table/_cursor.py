@@ -31,7 +31,7 @@ class _Place(Struct, frozen=True, kw_only=True):
     match: int | None
     # The unit's socket. Another unit's record is not news.
     unit: str
-    # Newest first.
+    # The ids of the latest duels that have been dealt with, newest first.
     seen: tuple[str, ...]
     # The latest duel that was seen to begin, and in which round.
     begun: tuple[str, int] | None = None
@@ -68,6 +68,7 @@ class Cursor:
         return duel_id if round_number == self._table.view(None).round_number else None
 
     def hand_on(self) -> None:
+        """Leave the place to whichever match starts next."""
         if place := self._place():
             self._put(replace(place, match=None, begun=None))
 
@@ -102,6 +103,7 @@ class Cursor:
     def _count_new(
         self, table: Table, place: _Place | None, unit: str, record: list[Report]
     ) -> int:
+        """How many of the record's newest duels the table has not had."""
         ids = [report.id for report in record]
         if place is not None:
             none_known = len(ids) if place.unit == unit else 0
@@ -109,7 +111,7 @@ class Cursor:
         if self._store.latest_restore() is not None:
             # What was fought since the backup belongs to matches that are gone.
             return 0
-        # The first release kept no place, but a match's own last duel marks one.
+        # With no stored place, as in the first release, go on from the match's own last duel.
         return next((count for count, each in enumerate(ids) if table.has_recorded(each)), 0)
 
     def _place(self) -> _Place | None:

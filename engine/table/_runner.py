@@ -54,7 +54,7 @@ class Runner:
         self._behind = True
         self._taking = False
         self._doubted: str | None = None
-        # By source: in English with the cure, and in players' words.
+        # What each part of the runner is stuck on: in English with the cure, and in players' words.
         self._problems: dict[str, tuple[str, Message]] = {}
         self._listeners: list[asyncio.Event] = []
         if unit is None:
@@ -236,7 +236,9 @@ class Runner:
                 await self._withdraw(unit, request)
 
     def _may_ask(self) -> bool:
-        """With real cards a showdown takes up the next free duel, so earlier ones must go first."""
+        """With real cards, the next timer-button duel counts for a showdown that has been asked
+        for. So the table first takes every earlier duel, or one of those would count instead.
+        """
         view, caught_up = self._table.view(None), not (self._behind or self._taking)
         return view.showdown is not None and (caught_up or view.mode is Mode.DEALT)
 

@@ -24,7 +24,7 @@ _TEXT = "CAST(? AS TEXT)"
 
 
 class Salvage(Struct, frozen=True, kw_only=True):
-    """What came of it. It is stored as a note."""
+    """What was saved from a damaged file, and what was lost. It is stored as a note."""
 
     saved: int = 0
     # Matches of which nothing could be saved, and those that lost some moves or duels.

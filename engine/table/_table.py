@@ -231,11 +231,11 @@ class Table:
             if self.has_recorded(report.id):
                 self.take_flags(report)
             elif asked is not None and asked.id == report.id:
-                # Called off because a bot took or left a paddle, it was no attempt at all.
+                # A duel that was called off because a bot took or left a paddle is not listed.
                 recast = report.outcome is Outcome.VOID and {*report.ghosts} != {*asked.ghost_us}
                 self._enter(log.Asked(new_duel_id()) if recast else log.Fought(report))
             elif report.free and match.setup.mode is Mode.REAL and not match.over:
-                # Until the unit is asked, or has tried once, it may be older than the showdown.
+                # It counts for a waiting showdown only if it cannot be older than that showdown.
                 rematch = match.pending is not None and match.pending.last is not None
                 self._enter(log.Fought(report, taken_up=asked is not None or rematch))
 

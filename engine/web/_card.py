@@ -276,7 +276,7 @@ def _listens_on_loopback_only(port: int) -> bool:
         family = socket.AF_INET6 if ":" in address else socket.AF_INET
         try:
             with socket.socket(family) as probe:
-                # Or a connection that has just closed would count.
+                # Without this, a connection that has just closed would count as a listener.
                 probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
                 probe.bind((address, port))
         except OSError as error:

@@ -7,14 +7,14 @@ from msgspec import Meta, Struct
 
 from engine.messages import message_of
 from engine.rules import GameError
-from engine.table import Mode, Player
+from engine.table import MAX_HANDICAP_MS, Mode, Player
 from engine.web import _limits as limits
-from unit import MAX_HANDICAP_US, Button, Side
+from unit import Button, Side
 from unit.protocol import Game
 
 _Number = Annotated[int, Meta(ge=0, le=2**53)]
 _Seat = Annotated[int, Meta(ge=0, le=99)]
-_HeadStart = Annotated[int, Meta(ge=0, le=MAX_HANDICAP_US // 1000)]
+_HeadStart = Annotated[int, Meta(ge=0, le=MAX_HANDICAP_MS)]
 _T = TypeVar("_T")
 
 

@@ -7,14 +7,13 @@ from collections.abc import Callable
 import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from engine.messages import Message as Phrase
-from engine.messages import message_of, say
+from engine.messages import Message, message_of, say
 from engine.present import unit_trouble
 from engine.rules import GameError
 from engine.web import _commands as do
 from engine.web import _limits as limits
 from engine.web._key import JoinKey
-from engine.web._messages import Answer, Beat, Goodbye, Message, Snapshot, Welcome
+from engine.web._messages import Answer, Beat, Goodbye, Snapshot, ToPage, Welcome
 from engine.web._room import Room
 from engine.web._seating import Page
 from unit import UnitError
@@ -27,7 +26,7 @@ _answering: set[asyncio.Task[None]] = set()
 
 
 class _DismissedError(Exception):
-    def __init__(self, reason: Phrase, *, wrong_key: bool = False) -> None:
+    def __init__(self, reason: Message, *, wrong_key: bool = False) -> None:
         self.goodbye = Goodbye(str(reason), wrong_key, reason)
 
 
@@ -146,7 +145,7 @@ class Conversation:
         text: str | None = message.get("text")
         return text
 
-    async def _send(self, message: Message) -> None:
+    async def _send(self, message: ToPage) -> None:
         text = msgspec.json.encode(message).decode()
         try:
             async with asyncio.timeout(limits.DEAF_SECONDS):

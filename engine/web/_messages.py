@@ -1,13 +1,13 @@
 """What the table sends to a page.
 
-A key that holds English is for programs. The page shows the `Phrase` beside it, in its language.
+A key that holds English is for programs. The page shows the `Message` beside it, in its language.
 """
 
 from typing import Literal
 
 from msgspec import Struct
 
-from engine.messages import Message as Phrase
+from engine.messages import Message
 from engine.present import DuelStory
 from engine.table import TableView
 from unit import Report, Side, Status
@@ -15,8 +15,8 @@ from unit import Report, Side, Status
 Presence = Literal["bot", "open", "here", "away"]
 
 
-class Message(Struct, frozen=True, tag_field="is", tag=str.lower):
-    pass
+class ToPage(Struct, frozen=True, tag_field="is", tag=str.lower):
+    """Anything that the table sends. The key `is` holds its class's name, in small letters."""
 
 
 class Invitation(Struct, frozen=True):
@@ -25,7 +25,7 @@ class Invitation(Struct, frozen=True):
     path: str
 
 
-class Welcome(Message, frozen=True):
+class Welcome(ToPage, frozen=True):
     """What does not change while a page is connected."""
 
     house_rules: dict[str, tuple[str, str]]
@@ -44,10 +44,10 @@ class UnitView(Struct, frozen=True):
     may_simulate: bool
     last: Report | None
     thrown: Side | None
-    problem_message: Phrase | None = None
-    launcher_message: Phrase | None = None
+    problem_message: Message | None = None
+    launcher_message: Message | None = None
     last_story: DuelStory | None = None
-    warning_messages: tuple[Phrase, ...] = ()
+    warning_messages: tuple[Message, ...] = ()
 
 
 class You(Struct, frozen=True):
@@ -68,7 +68,7 @@ class Ask(Struct, frozen=True):
     seat: int
 
 
-class Snapshot(Message, frozen=True):
+class Snapshot(ToPage, frozen=True):
     """Everything that one page shows. There are no partial updates to miss."""
 
     unit: UnitView
@@ -77,43 +77,43 @@ class Snapshot(Message, frozen=True):
     you: You = You()
     presence: tuple[Presence, ...] = ()
     asks: tuple[Ask, ...] = ()
-    warning_messages: tuple[Phrase, ...] = ()
+    warning_messages: tuple[Message, ...] = ()
     # What the people at the unit should do now.
-    caption: Phrase | None = None
+    caption: Message | None = None
     # By the entry of each duel in `match`.
     stories: dict[int, DuelStory] = {}
-    rules_in_force: tuple[Phrase, ...] = ()
+    rules_in_force: tuple[Message, ...] = ()
     # The match's symbol cards, as set-up takes them.
     symbols: str | None = None
 
 
-class Token(Message, frozen=True):
+class Token(ToPage, frozen=True):
     power: Literal["seat", "host"]
     token: str
 
 
-class Notice(Message, frozen=True):
+class Notice(ToPage, frozen=True):
     text: str
-    message: Phrase | None = None
+    message: Message | None = None
 
 
-class Sound(Message, frozen=True):
+class Sound(ToPage, frozen=True):
     """The pitch of a simulated unit's buzzer; 0 is silence."""
 
     hz: int
 
 
-class Answer(Message, frozen=True):
+class Answer(ToPage, frozen=True):
     id: int
     error: str | None = None
-    message: Phrase | None = None
+    message: Message | None = None
 
 
-class Beat(Message, frozen=True):
+class Beat(ToPage, frozen=True):
     pass
 
 
-class Goodbye(Message, frozen=True):
+class Goodbye(ToPage, frozen=True):
     reason: str
     wrong_key: bool = False
-    message: Phrase | None = None
+    message: Message | None = None

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from engine.messages import Message as Phrase
-from engine.messages import message_of, say
+from engine.messages import Message, message_of, say
 from engine.rules import GameError, Rules, parse_move, parse_symbols
 from engine.table import (
     SHOWN,
@@ -27,7 +26,7 @@ from engine.table import (
     next_match,
 )
 from engine.web import _commands as do
-from engine.web._messages import Message, Snapshot, You
+from engine.web._messages import Snapshot, ToPage, You
 from engine.web._seating import Page, Seating
 from engine.web._tokens import Tokens
 from engine.web._unit_link import UnitLink
@@ -46,7 +45,7 @@ class _Found(NamedTuple):
     seating: Seating | None = None
     restore: str | None = None
     # Why the store cannot be opened, if it cannot.
-    unusable: Phrase | None = None
+    unusable: Message | None = None
 
 
 class Room:
@@ -168,7 +167,7 @@ class Room:
             origin=_ORIGIN,
         )
         check_names(setup)
-        # Or it would see its match end, and let the launcher throw until the next one begins.
+        # A runner that saw its match end would let the launcher throw until the next one begins.
         await self._stop_match()
         told = len(self._store.warnings)
         table = await next_match(self._store, setup, self._seed, self._table, self.unit.client)
@@ -198,7 +197,7 @@ class Room:
             self._runner = Runner(self._table, unit.client, self._pace, unit.follower)
             jobs = [self._runner.run(), self._relay(self._runner)]
         elif self._unusable:
-            # The match that cannot be read may have the launcher off.
+            # Leave the launcher alone: the match that cannot be read may have it off.
             jobs = []
         else:
             jobs = [self._store.look_for_damage(), self._free_launcher()]
@@ -248,7 +247,7 @@ class Room:
             return None
         return Seating(Tokens(self._store, table.id), table, self.pages, self._clock)
 
-    def _tell_all(self, message: Message) -> None:
+    def _tell_all(self, message: ToPage) -> None:
         for page in self.pages:
             page.post(message)
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from engine.messages import say
 from engine.rules import GameError
 from engine.table import SHOWN, Player, Table, person_key
-from engine.web._messages import Ask, Message, Notice, Presence, Token, You
+from engine.web._messages import Ask, Notice, Presence, Token, ToPage, You
 from engine.web._tokens import Power, Tokens
 
 HOST_AWAY_SECONDS = 60.0
@@ -28,10 +28,10 @@ class Page:
     number: int = field(default_factory=lambda: next(_numbers))
     asks_for: int | None = None
     duels_shown: int = SHOWN
-    outbox: list[Message] = field(default_factory=list, repr=False)
+    outbox: list[ToPage] = field(default_factory=list, repr=False)
     due: asyncio.Event = field(default_factory=asyncio.Event)
 
-    def post(self, message: Message) -> None:
+    def post(self, message: ToPage) -> None:
         self.outbox.append(message)
         self.due.set()
 

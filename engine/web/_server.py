@@ -37,6 +37,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 class Server(uvicorn.Server):
+    """Serves one app on sockets from `listen`, and tells systemd when it is ready."""
+
     def __init__(self, app: ASGIApp) -> None:
         config = uvicorn.Config(
             app,

@@ -8,7 +8,7 @@ from pathlib import Path
 from engine.messages import say
 from engine.present import UnitFollower, launcher_line, report_story, unit_warnings
 from engine.rules import GameError
-from engine.web._messages import Message, Sound, UnitView
+from engine.web._messages import Sound, ToPage, UnitView
 from unit import Button, Client, Side, Sounded, UnitError, UnitEvent, default_socket, find_unit
 from unit.protocol import Game
 
@@ -22,7 +22,7 @@ class UnitLink:
         self,
         socket_path: Path | None,
         on_change: Callable[[], None],
-        tell_all: Callable[[Message], None],
+        tell_all: Callable[[ToPage], None],
     ) -> None:
         self.client: Client | None = None
         self.follower: UnitFollower | None = None
