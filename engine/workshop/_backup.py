@@ -117,6 +117,8 @@ def checked_backup(
     source: IO[bytes], state_dir: Path, config_path: Path | None
 ) -> Iterator[CheckedBackup]:
     """Changes nothing. With no `config_path`, the backup's config is left out."""
+    if not source.seekable():
+        raise WorkshopError(f"A pipe cannot be restored. Name the zip file itself. {_UNCHANGED}")
     require_small(source.seek(0, 2))
     with _scratch(state_dir) as folder:
         _unpack(source, folder)
@@ -155,6 +157,8 @@ def _require_short_list(source: IO[bytes]) -> None:
 def _members(zip_: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     members: dict[str, zipfile.ZipInfo] = {}
     for member in zip_.infolist():
+        if member.header_offset < 0:
+            raise zipfile.BadZipFile
         parts = member.filename.replace("\\", "/").split("/")
         if parts[0] == "" or ".." in parts or ":" in parts[0]:
             raise _not_a_backup(f"{quoted(member.filename)} in it leads outside the folder")

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import io
+import os
 import socket
 import sys
 from pathlib import Path
@@ -102,6 +103,8 @@ def backup(
     """Save the matches, records, config and calibration to one zip. A game may be running."""
     from engine.workshop._backup import is_backup, write_backup
 
+    if state_dir and not os.path.lexists(state_dir):
+        raise WorkshopError(f"There is no folder {state_dir}. Check the name after --state-dir.")
     places = Places(state_dir or default_state_dir(), socket_path)
     packed = io.BytesIO()
     try:

@@ -113,6 +113,7 @@ class Desk:
             with upload, checked_backup(upload, self._places.state_dir, target) as backup:
                 # A restore keeps the old files in any case. This is a copy that a phone can reach.
                 with contextlib.suppress(GameError, OSError):
+                    self._before_restore.unlink(missing_ok=True)
                     write_atomically(self._before_restore, self._backup(config_path))
                 return backup.restore()
 

@@ -12,6 +12,9 @@ from unit.workshop.check import Setting
 from unit.workshop.layout import label
 
 BY_HAND = "Only an edit of the config file itself can set that."
+# Before the Pi 5, each of these pairs of GPIOs has one PWM channel. The boot config decides which
+# pin it comes out on, and a phone cannot change that.
+_PWM_TWIN = {12: 18, 18: 12, 13: 19, 19: 13}
 
 
 class Reserved(NamedTuple):
@@ -46,7 +49,8 @@ def _servo_pin_taken(section: str, usual: Pins, old: Pins, new: Pins) -> Iterato
     """A tone or a blink on the servo's wire would move it, past every limit."""
     before = old.fitted()
     for part, pin in new.fitted().items():
+        driven = {pin, _PWM_TWIN.get(pin, pin)} if (section, part) == ("pins", "buzzer") else {pin}
         is_output = part in (*LIGHTS, "buzzer")
-        if is_output and pin in (usual.servo, old.servo) and before.get(part) != pin:
+        if is_output and driven & {usual.servo, old.servo} and before.get(part) != pin:
             reason = f"The {label(part)} would drive the pin that a servo may still be wired to."
             yield Reserved(f"{section}.{part}", reason, before.get(part, "none"))

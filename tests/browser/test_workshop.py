@@ -58,6 +58,14 @@ class Maker:
             self.tap(next(say(m) for s, say in SIGHTS.items() if (m := re.search(s, words))))
             asked.wait_for_element_state("hidden")
 
+    def hide_page(self, hidden):
+        """As when the phone sleeps, or shows its print dialog."""
+        script = """value => {
+            Object.defineProperty(document, "hidden", { value, configurable: true });
+            document.dispatchEvent(new Event("visibilitychange"));
+        }"""
+        self.page.evaluate(script, hidden)
+
     def look(self, name):
         """Keeps a screenshot, and checks that the screen fits the phone and passes axe."""
         self.page.screenshot(path=SCREENS / f"workshop-{name}.png", full_page=True)
@@ -184,11 +192,8 @@ def test_the_picture_the_card_a_backup_and_a_phone_that_sleeps(maker, tmp_path):
     maker.tap("Start")
     maker.sees("Take your hands off")
     maker.look("question")
-    for hidden in ("true", "false"):
-        page.evaluate(f"""() => {{
-            Object.defineProperty(document, "hidden", {{ value: {hidden}, configurable: true }});
-            document.dispatchEvent(new Event("visibilitychange"));
-        }}""")
+    maker.hide_page(True)
+    maker.hide_page(False)
     maker.sees("Every output is off")
     expect(page.get_by_role("button", name="Start again")).to_be_enabled()
 
@@ -196,13 +201,21 @@ def test_the_picture_the_card_a_backup_and_a_phone_that_sleeps(maker, tmp_path):
     maker.sees("It answers: idle")
     maker.look("doctor")
 
+    (tmp_path / "join-key.json").write_text("damaged")
     maker.open("Invite card")
+    maker.sees("holds no join key")
+    maker.tap("New key")
+    maker.tap("Change the key")
     card = page.get_by_role("img", name="The card")
     old = card.get_attribute("alt")
     maker.tap("New key")
     maker.tap("Change the key")
     expect(card).not_to_have_attribute("alt", old)
     maker.look("invite")
+    maker.hide_page(True)
+    maker.sees("Connecting")
+    expect(card).to_be_visible()
+    maker.hide_page(False)
 
     maker.open("Backup")
     with page.expect_download() as downloading:

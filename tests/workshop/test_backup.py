@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import threading
 import zipfile
 from pathlib import Path
@@ -149,9 +150,9 @@ def test_the_first_format_restores(new, tmp_path, data):
     assert (len(new.matches()), new.config.read_text()) == (2, CONFIG)
 
 
-def flipped():
+def flipped(at):
     data = bytearray(SAMPLE.read_bytes())
-    data[len(data) // 2] ^= 1
+    data[at] ^= 1
     return bytes(data)
 
 
@@ -159,7 +160,8 @@ REFUSED = {
     "empty": (b"", "another kind of file"),
     "another file": (CONFIG.encode(), "another kind of file"),
     "half": (SAMPLE.read_bytes()[:700], "only part"),
-    "one bit wrong": (flipped(), "only part"),
+    "one bit wrong": (flipped(SAMPLE.stat().st_size // 2), "only part"),
+    "its list misplaced": (flipped(-3), "only part"),
     "another zip": (repacked({"showdown-backup.json": None}), "has no showdown-backup.json"),
     "no matches": (repacked({"matches.db": None}), "has no matches.db"),
     "a path above": (repacked({"../unit.toml": b""}), "outside the folder"),
@@ -191,6 +193,20 @@ def test_an_oversized_file_is_refused(new, tmp_path):
     with (tmp_path / "b.zip").open("wb") as file:
         file.truncate(MAX_BACKUP_BYTES + 1)
     assert "larger than a backup can be" in new.run("restore", tmp_path / "b.zip").stderr
+
+
+def test_a_pipe_is_refused(new):
+    reading, writing = os.pipe()
+    with os.fdopen(reading), os.fdopen(writing, "w"):
+        assert "Name the zip file itself" in new.run("restore", f"/dev/fd/{reading}").stderr
+
+
+def test_a_mistyped_folder_does_not_put_an_empty_backup_over_a_good_one(old, tmp_path):
+    old.run("backup", tmp_path / "b.zip")
+    good, old.state_dir = (tmp_path / "b.zip").read_bytes(), tmp_path / "tabel"
+
+    assert "There is no folder" in old.run("backup", tmp_path / "b.zip").stderr
+    assert (tmp_path / "b.zip").read_bytes() == good
 
 
 def test_if_the_matches_cannot_be_put_in_place_the_config_is_put_back(new, mocker):

@@ -212,6 +212,15 @@ async def test_a_restore_from_the_page_can_be_undone_from_the_page(shop, phone):
     assert load_config(shop.config).launcher.rest_us == 1480
 
 
+async def test_an_older_restores_leavings_are_not_offered_as_the_last_ones(shop, phone, mocker):
+    _, backup = await shop.get(phone.files + "backup.zip")
+    await phone.restore(backup)
+    mocker.patch("engine.workshop._desk.write_atomically", side_effect=OSError("Disk full"))
+
+    assert "value" in await phone.restore(backup)
+    assert not (await phone.ask("overview"))["can_undo"]
+
+
 async def test_a_broken_config_can_be_started_again_and_is_kept(shop, phone):
     shop.config.write_text("[launcher")
     form = await phone.ask("settings")

@@ -81,9 +81,14 @@ def test_a_new_body_needs_its_own_limits(path):
     assert load_config(path).launcher == BODIES["fan"].launcher
 
 
-def test_a_buzzer_cannot_be_put_on_the_servos_wire_even_in_two_steps(path):
+@pytest.mark.parametrize("pin", ["12", "18"], ids=["its pin", "its PWM channel"])
+def test_a_buzzer_cannot_be_put_on_the_servos_wire_even_in_two_steps(path, pin):
     assert save_changes(path, {"pins.servo": "none"}) == []
-    assert [error.key for error in save_changes(path, {"pins.buzzer": "12"})] == ["pins.buzzer"]
+    assert [error.key for error in save_changes(path, {"pins.buzzer": pin})] == ["pins.buzzer"]
+
+
+def test_the_servo_and_the_buzzer_may_move_to_the_other_pair_of_pwm_pins(path):
+    assert save_changes(path, {"pins.servo": "18", "pins.buzzer": "19"}) == []
 
 
 def test_what_was_set_by_hand_stays_and_blocks_no_other_change(path):

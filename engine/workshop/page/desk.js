@@ -7,7 +7,7 @@ import { action, attempt, checkList, download, line, shop, words } from "./shop.
 
 /** @type {import("./shop.js").Check[] | null} */
 let checks = null;
-/** @type {{key: string, port: number} | null} */
+/** @type {{key: string, port: number, picture: string} | null} */
 let invitation = null;
 let askingForKey = false;
 let cardsDrawn = 0;

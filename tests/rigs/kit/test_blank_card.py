@@ -121,6 +121,7 @@ def test_the_cards_password_opens_the_workshop(pi):
     assert pi.page_at(f"http://{HOST_NAME}/workshop") == f"http://{HOST_NAME}:8081/"
 
     assert pi.sh(f"{PYTHON} /usr/local/lib/visit_workshop.py '{PASSWORD}'") == "[]"
+    assert pi.fetch("/records.json", pi.join_key()) == 200
     pi.sh(f"grep -rF -D skip '{PASSWORD}' /etc /var/lib /var/log /boot", status=1)
 
 

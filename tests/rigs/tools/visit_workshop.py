@@ -1,7 +1,7 @@
 """Uses an installed workshop as a phone does, to show that its sandbox lets each tool work.
 
-Run it with the release's Python: visit_workshop.py PASSWORD. It leaves the unit as it found it,
-but for the files that a restore keeps. It prints doctor's failures as JSON.
+Run it with the release's Python: visit_workshop.py PASSWORD. It makes a new join key, and
+restores a backup of what it found. It prints doctor's failures as JSON.
 """
 
 import contextlib
@@ -52,7 +52,8 @@ def main(password):
     with connect(f"ws://{ADDRESS}/socket", origin=f"http://{ADDRESS}", proxy=None) as socket:
         phone = Phone(socket, password)
         failures = [check for check in phone.ask("doctor") if check["status"] == "fail"]
-        assert phone.ask("invite")["key"].encode() in download(phone.files + "card.svg")
+        key = phone.ask("invite", new_key=True)["key"]
+        assert key.encode() in download(phone.files + "card.svg")
         backup = download(phone.files + "backup.zip")
         assert phone.ask("save", changes={"launcher.hold_ms": 280})["errors"] == []
 

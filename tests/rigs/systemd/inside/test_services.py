@@ -109,6 +109,8 @@ def test_the_workshop_starts_when_called_and_works_in_its_sandbox():
 
     assert sh(f"{pi.PYTHON} tests/rigs/tools/visit_workshop.py 'open sesame'") == "[]"
 
+    # The key and the matches are now files of the workshop's user.
+    assert pi.fetch("/records.json", pi.join_key()) == 200
     pi.until_shown("showdown-workshop", "ActiveState", "inactive", seconds=180)
     assert pi.show("showdown-workshop", "Result") == "success"
 
