@@ -27,7 +27,7 @@ _T = TypeVar("_T")
 
 
 class Desk:
-    """Disk work and other programs run in a thread, one at a time, so that a servo never waits."""
+    """Answers a page's requests. Slow work runs in a thread, so that it never holds up a servo."""
 
     def __init__(self, places: Places, unit: Unit) -> None:
         self._places = places

@@ -30,7 +30,10 @@ class _Login:
 
 
 class Door:
-    """Guesses are counted for everyone together, since a phone can change its address at will."""
+    """Exchanges the password for a login, and says whether a login still holds.
+
+    Guesses are counted for everyone together, since a phone can change its address at will.
+    """
 
     def __init__(self, password: Password, clock: Callable[[], float] = time.monotonic) -> None:
         self._password = password

@@ -70,7 +70,10 @@ class JobView(Struct, frozen=True):
 
 
 class Job:
-    """One run of one tool. To the tool it is the maker; cancelling `run` turns every output off."""
+    """One run of one tool, whose questions it passes to the phone.
+
+    Cancelling `run` turns every output off.
+    """
 
     def __init__(self, tool: Tool, unit: Unit, on_change: Callable[[], None]) -> None:
         self.view = JobView(tool)

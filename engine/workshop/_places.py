@@ -16,6 +16,8 @@ class WorkshopError(GameError):
 
 
 class Places(Struct, frozen=True):
+    """The table's folder and port, and the daemon's socket if one was named."""
+
     state_dir: Path
     socket_path: Path | None = None
     table_port: int = 8080

@@ -59,8 +59,8 @@ def check_changes(path: Path, changes: Changes) -> list[Remark]:
     old_text = read_config(path)
     old = parse_config(old_text, str(path))
     text = with_settings(old_text, _as_settings(changes))
-    # A fault that the file has already must not stop a phone from mending another. Nor must the
-    # boot config, which can only be made to fit after a pin has moved.
+    # Only an error that these changes bring refuses them, so that an old one can be mended later.
+    # The boot config refuses nothing, since the installer fits it to the pins once they are saved.
     refusals = set(check_config_text(text)) - set(check_config_text(old_text))
     findings = [
         Remark(found.key, found.message, found.error and found in refusals)

@@ -1,4 +1,4 @@
-"""One page's socket, from its password to its silence."""
+"""One page's socket: its login, its commands, and the tool that it runs."""
 
 import asyncio
 import contextlib
@@ -45,7 +45,7 @@ class Workshop:
 
 
 class Visit:
-    """However it ends, its job is stopped, which gives the pins back with every output off."""
+    """One connection of a page. However it ends, its job stops and every output goes off."""
 
     def __init__(self, socket: WebSocket, shop: Workshop) -> None:
         self._socket = socket

@@ -42,7 +42,7 @@ class Hash(Struct, frozen=True):
 
 
 class Password:
-    """Read from disk at each use, so that a new one acts on a running workshop."""
+    """The stored password. It is read at each use, so that a new one acts on a running workshop."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / "password.json"

@@ -94,7 +94,7 @@ def _take_kit(host: Host, card: Path, progress: Progress) -> bool:
     try:
         _kit.copy_checked(card, _CHECKED_COPY)
         _leave_note(host, card, [_UNFINISHED])
-        # The installer goes back only for the sake of a service that it has seen running.
+        # The installer undoes an update only if it stops a service that was running before.
         _wait_for(lambda: not _services.down())
         script = _CHECKED_COPY / KIT.name / "install.sh"
         done = _run("sh", script, "--boot-config", "yes", *_as_first_login())

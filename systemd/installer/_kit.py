@@ -30,7 +30,7 @@ def build(host: Host, target: Path) -> None:
         say(f"  would write {target}")
         return
     say("Gathering the program and its libraries for a 64-bit Pi")
-    # What it says of its folder does not apply to a kit.
+    # `download` tells the user to copy its folder to the Pi, which is wrong for a kit.
     with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(None):
         _wheels.download(host, Path(scratch))
         pack(Path(scratch), target)

@@ -58,10 +58,10 @@ def set_up(host: Host, folder: Path) -> list[str]:
     source = KIT if host.dry_run else folder
     units, installed = _units(source), _installed()
     _take_out(host, [name for name in installed if name not in units])
-    # Their sockets start them again, from the new release.
-    if on_demand := [
-        n for n in installed if n.replace(".service", ".socket") in units.keys() - {n}
-    ]:
+    # A service that has a socket is only stopped: the next caller starts it from the new release.
+    sockets = [name for name in units if name.endswith(".socket")]
+    services = (name.replace(".socket", ".service") for name in sockets)
+    if on_demand := [name for name in services if name in installed]:
         host.run("systemctl", "stop", *on_demand)
     new = set()
     for name, target in units.items():

@@ -71,7 +71,10 @@ def _build(host: Host, release: Path, wheels: Path | None) -> None:
 
 
 def _switch(host: Host, release: Path, previous: Path | None) -> dict[str, str]:
-    """Go back if a service that ran no longer does. One that never ran may just lack its wiring."""
+    """Start the new release, and go back if that stops a service that was running.
+
+    Returns the other services that did not start, which may just lack their wiring.
+    """
     ran = _services.running()
     if previous:
         host.link(PREVIOUS, previous)

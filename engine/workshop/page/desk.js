@@ -46,25 +46,31 @@ export const doctor = {
   },
 };
 
+/** @param {boolean} newKey */
+async function fetchInvitation(newKey) {
+  const { key, port } = await line.ask("invite", { new_key: newKey });
+  invitation = { key, port, picture: `${line.files}card.svg?${++cardsDrawn}` };
+}
+
+async function renewKey() {
+  await fetchInvitation(true);
+  askingForKey = false;
+  return "The key is new. Print the card again.";
+}
+
 /** @type {Screen} */
 export const invite = {
   title: "Invite card",
   about: "Print the players' code, or make a new key",
-  async load() {
+  load: () => fetchInvitation(false),
+  leave() {
+    invitation = null;
     askingForKey = false;
-    invitation = await line.ask("invite");
   },
-  draw() {
-    if (!invitation || !line.files) return null;
-    async function renew() {
-      invitation = await line.ask("invite", { new_key: true });
-      askingForKey = false;
-      cardsDrawn += 1;
-      return "The key is new. Print the card again.";
-    }
-    const alt = `The card, with the key ${invitation.key}`;
-    return [
-      h("img.card", { src: `${line.files}card.svg?${cardsDrawn}`, alt }),
+  draw: () => [
+    // The card stays without a connection, since a phone's print dialog hides the page.
+    invitation && [
+      h("img.card", { src: invitation.picture, alt: `The card, with the key ${invitation.key}` }),
       h(
         "a.button.main",
         { href: `http://${location.hostname}:${invitation.port}/#${invitation.key}` },
@@ -75,19 +81,20 @@ export const invite = {
         action("Print", async () => print()),
         action("Download", () => download("card.svg", "showdown-card.svg")),
       ),
-      askingForKey
-        ? h(
-            "section.question",
-            h("p", "A new key shuts out every phone and every printed card that has the old one."),
-            h(
-              "div.answers",
-              action("Keep this key", async () => (askingForKey = false)),
-              action("Change the key", renew, { look: "danger" }),
-            ),
-          )
-        : action("New key", async () => (askingForKey = true)),
-    ];
-  },
+    ],
+    // Offered without a card too, since it is the cure for a key that cannot be read.
+    askingForKey
+      ? h(
+          "section.question",
+          h("p", "A new key shuts out every phone and every printed card that has the old one."),
+          h(
+            "div.answers",
+            action("Keep this key", async () => (askingForKey = false)),
+            action("Change the key", renewKey, { look: "danger" }),
+          ),
+        )
+      : action("New key", async () => (askingForKey = true)),
+  ],
 };
 
 async function restore() {
