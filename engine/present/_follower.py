@@ -65,14 +65,21 @@ class UnitFollower:
         """Until cancelled."""
         while True:
             try:
-                async with asyncio.TaskGroup() as tasks:
-                    tasks.create_task(self._watch())
-                    tasks.create_task(self._check_pulse())
-            except* UnitError as errors:
-                error = errors.exceptions[0]
-                assert isinstance(error, UnitError)
+                await self._follow()
+            except UnitError as error:
                 self._lose(error)
             await asyncio.sleep(self._retry_s)
+
+    async def _follow(self) -> None:
+        """Not a TaskGroup: before Python 3.13, one whose task fails can swallow a cancellation."""
+        tasks = [asyncio.create_task(self._watch()), asyncio.create_task(self._check_pulse())]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+        done.pop().result()
 
     async def _watch(self) -> None:
         async for event in self._client.watch():
