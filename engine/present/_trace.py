@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from unit import Client, Side
 
+# A switch has settled this long after its first touch.
+_BOUNCE_US = 10_000
+
 
 class TraceView(Struct, frozen=True, kw_only=True):
     """Times count from the start of the countdown."""
@@ -17,6 +20,8 @@ class TraceView(Struct, frozen=True, kw_only=True):
     edges: dict[Side, list[tuple[int, bool]]]
     # The moment that counts as each side's press.
     press_us: dict[Side, int | None]
+    # For each side that pressed: the times of that first touch and of its bounce.
+    bounce_us: dict[Side, list[int]]
 
 
 async def trace_view(client: Client | None, duel_id: str) -> TraceView | None:
@@ -32,9 +37,13 @@ def _read(text: str) -> TraceView:
     from unit.trace import parse_trace
 
     trace = parse_trace(text)
+    edges = {side: sorted(trace.paddles[side], key=lambda edge: edge[0]) for side in Side}
+    presses = {side: first_press_us(trace, side) for side in Side}
+    bounces = {
+        side: [at for at, _ in edges[side] if us <= at <= us + _BOUNCE_US]
+        for side, us in presses.items()
+        if us is not None
+    }
     return TraceView(
-        go_us=trace.go_us,
-        fake_us=trace.fake_us,
-        edges={side: sorted(trace.paddles[side], key=lambda edge: edge[0]) for side in Side},
-        press_us={side: first_press_us(trace, side) for side in Side},
+        go_us=trace.go_us, fake_us=trace.fake_us, edges=edges, press_us=presses, bounce_us=bounces
     )

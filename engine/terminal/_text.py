@@ -72,7 +72,7 @@ def shortened(names: Sequence[str], width: int) -> list[str]:
         room = width - cell_len(name[:_HEAD]) - 1
         # Back to the start of that word, if the rest still fits.
         start = min(shared, len(name) - 1)
-        while start > _HEAD and name[start - 1] != " " and cell_len(name[start - 1 :]) <= room:
+        while start > _HEAD and name[start - 1] not in " -" and cell_len(name[start - 1 :]) <= room:
             start -= 1
         head = name[: max(_HEAD, start)]
         while len(head) > _HEAD and cell_len(f"{head}…{name[start:]}") > width:

@@ -19,8 +19,8 @@ from engine.terminal._text import worded
 from unit import Client, Side, UnitError
 
 _WIDTH = 72
-# A switch has settled by then.
-_BOUNCE_US = 10_000
+# Presses this close share one close-up, and a plot this short is labelled to the microsecond.
+_TOGETHER_US, _FINE_US = 40_000, 100_000
 _LEGEND = say("█ paddle down · ▒ bouncing · ▲ the first touch, which is what counts")
 
 
@@ -63,11 +63,7 @@ class TraceScreen(ModalScreen[None]):
 
 
 def picture(word: Language, trace: TraceView, story: DuelStory) -> Text:
-    presses = {side: us for side, us in trace.press_us.items() if us is not None}
-    bounces = {
-        side: [at for at, _ in trace.edges[side] if us <= at <= us + _BOUNCE_US]
-        for side, us in presses.items()
-    }
+    bounces = trace.bounce_us
     moments = [at for edges in bounces.values() for at in edges]
     zero = trace.go_us or 0
     whole = say("From go, the green line")
@@ -77,10 +73,10 @@ def picture(word: Language, trace: TraceView, story: DuelStory) -> Text:
     rows += _plot(word, trace, story, list(Side), [zero, *(moments or [zero + 1_000_000])])
     if moments:
         rows += [Text(), Text(word(say("Close up")), "bold")]
-        if max(moments) - min(moments) < 4 * _BOUNCE_US:
-            rows += _plot(word, trace, story, list(presses), moments)
+        if max(moments) - min(moments) < _TOGETHER_US:
+            rows += _plot(word, trace, story, list(bounces), moments)
         else:
-            for side in presses:
+            for side in bounces:
                 rows += _plot(word, trace, story, [side], bounces[side])
     return Text("\n").join([*rows, Text(word(_LEGEND), palette.FAINT)])
 
@@ -109,7 +105,7 @@ def _plot(
             yield Text.assemble(" " * (at - label.cell_len - 1), label, " ▲")
         else:
             yield Text.assemble(" " * at, "▲ ", label)
-    exact = end - start < 10 * _BOUNCE_US
+    exact = end - start < _FINE_US
     first, last = (word(milliseconds(us - (trace.go_us or 0), exact=exact)) for us in (start, end))
     yield Text(first + last.rjust(_WIDTH - len(first)), palette.FAINT)
 

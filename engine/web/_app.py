@@ -15,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 from starlette.websockets import WebSocket
 
-from engine.present import symbols_shorthand
+from engine.present import symbols_shorthand, trace_view
 from engine.records import History, players_csv, read_history
 from engine.rules import HOUSE_RULES, GameError, Rules, parse_card
 from engine.rules.parts import MAX_PLAYERS, MAX_TARGET_SCORE, MAX_WILD_SHOWDOWN
@@ -27,7 +27,6 @@ from engine.web._guard import Guard
 from engine.web._key import JoinKey
 from engine.web._messages import Invitation, Welcome
 from engine.web._room import Room
-from engine.web._trace_view import trace_view
 from engine.web._words import words
 from unit import UnitError
 

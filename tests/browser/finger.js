@@ -33,7 +33,9 @@
     /** @type {(run: Function, ms?: number, ...values: unknown[]) => number} */
     setTimeout(run, ms = 0, ...values) {
       // Short waits are the tools' own.
-      if (!stopped || ms < 100) return real.set(run, ms, ...values);
+      if (ms < 100) return real.set(run, ms, ...values);
+      // While time runs, no test waits out the moment for which a control is held back.
+      if (!stopped) return real.set(run, ms < 1000 ? 0 : ms, ...values);
       timers.set(--lastId, { due: now + ms, run: () => run(...values) });
       return lastId;
     },

@@ -63,9 +63,9 @@ function faultsOfScreen(alsoInView) {
   function legible(name) {
     const pieces = [...textsIn(name)].map((text) => {
       const box = /** @type {HTMLElement} */ (text.parentElement);
-      const cut = box.scrollWidth > box.clientWidth;
-      const end =
-        box.getBoundingClientRect().right - (cut ? parseFloat(getComputedStyle(box).fontSize) : -1);
+      const { fontSize, textOverflow } = getComputedStyle(box);
+      const dotted = box.scrollWidth > box.clientWidth && textOverflow === "ellipsis";
+      const end = box.getBoundingClientRect().right - (dotted ? parseFloat(fontSize) : -1);
       const fits = (/** @type {number} */ at) =>
         part(text, at, 1).getBoundingClientRect().right <= end;
       return text.data
@@ -94,13 +94,17 @@ function faultsOfScreen(alsoInView) {
   for (const each of settling) each.dataset.settling = "";
 
   for (const each of shown(HOLD_THEIR_TEXT)) {
-    const { top, bottom } = each.getBoundingClientRect();
+    const { top, bottom, left, right } = each.getBoundingClientRect();
     const spills = [...textsIn(each)].some((text) => {
       const box = part(text, 0, text.length).getBoundingClientRect();
       const seen = box.height > 0 && !text.parentElement?.closest(".unseen, .toast");
       return seen && (box.top < top - 4 || box.bottom > bottom + 4);
     });
-    if (spills) note("text spills", each);
+    const juts = [...each.querySelectorAll(".name, small")].some((inner) => {
+      const box = inner.getBoundingClientRect();
+      return box.width > 0 && (box.left < left - 1 || box.right > right + 1);
+    });
+    if (spills || juts) note("text spills", each);
   }
   for (const text of textsIn(/** @type {Element} */ (document.getElementById("app")))) {
     if (!text.parentElement || text.parentElement.closest(".unseen, code, [lang=en]:not(html)"))

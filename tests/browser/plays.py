@@ -1,20 +1,33 @@
-"""People, and the way that they play a turn."""
+"""People, and the way that they start a match, score a round and play a turn."""
 
 from playwright.sync_api import expect
 
 # Ten of the longest, some alike until their last letters.
 LONG_NAMES = (
-    "Grandma Wilhelmina-Rose",
-    "Grandma Wilhelmina-Mary",
+    "Grandma Wilhelmiena-Rose",
+    "Grandma Wilhelmiena-Mary",
     "Muhammad Hafiz bin Ahmad",
     "Muhammad Hafiz bin Azman",
     "Nur Aisyah binti Mahmood",
     "Christopher Montgomery 1",
     "Christopher Montgomery 2",
     "Thirunavukkarasu Ramanan",
-    "Jo",
-    "Zoë",
+    "Wan Muhammad Ammar Wazir",
+    "Zoë Émilie du Beauchamps",
 )
+
+
+def start_match(phone, *names):
+    phone.tap("We have real cards")
+    phone.enter_names(*names)
+    phone.tap("Start the match")
+    phone.is_at("Round 1")
+
+
+def score_total(phone, winner, points):
+    phone.tap("End of round", winner)
+    phone.fill("Points", points)
+    phone.tap("Score the round")
 
 
 def plan_turn(match):

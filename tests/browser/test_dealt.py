@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from engine.rules import Draw, Pass, Play, Rules, parse_card
+from engine.rules.parts import MAX_WILD_SHOWDOWN
 from engine.table import Mode, Player, Setup, Store, Table
 from tests.browser.phone import TABLET, Phone
 from tests.browser.plays import LONG_NAMES, take_turn
@@ -129,7 +130,8 @@ def test_three_phones_play_a_round(house, scan):
 
 def deal_big_hand(house):
     """Ten players. Seat 0 only ever draws, until it has 25 cards and a Wild Showdown to play."""
-    setup = Setup(mode=Mode.DEALT, players=tuple(map(Player, LONG_NAMES)), rules=Rules())
+    rules = Rules(wild_showdown_max=MAX_WILD_SHOWDOWN)
+    setup = Setup(mode=Mode.DEALT, players=tuple(map(Player, LONG_NAMES)), rules=rules)
     with Store(None) as trial:
         for seed in range(1000):
             if moves := hoard(Table.start(trial, setup, seed)):
@@ -267,6 +269,7 @@ def test_a_flat_host_phone_is_replaced(house, scan):
 
     host.page.goto(house.address)
     host.was_told("Another phone is the host now.")
+    host.was_told("This phone no longer has a seat.")
     ben.tap("Menu", "End the match", "Yes, end it")
     spare.was_told("The match was ended.")
 

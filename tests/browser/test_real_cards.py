@@ -4,22 +4,10 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.browser.plays import score_total, start_match
 from unit import State
 
 TEN = ("Mum", "Dad", "Mia", "Grandma Wilhelmina-Rose", "Zoë", "Sam", "Ola", "Ravi", "Jo", "Theo")
-
-
-def start_match(phone, *names):
-    phone.tap("We have real cards")
-    phone.enter_names(*names)
-    phone.tap("Start the match")
-    phone.is_at("Round 1")
-
-
-def score_total(phone, winner, points):
-    phone.tap("End of round", winner)
-    phone.fill("Points", points)
-    phone.tap("Score the round")
 
 
 def shows_times(phone, report):
@@ -41,7 +29,7 @@ def test_a_match_to_500(house, scan):
     phone.tap("We have real cards")
     phone.enter_names("Dad", "Mia")
     phone.page.get_by_label("Child (player 2)").check()
-    phone.fill("Head start", 400)
+    phone.fill("Head start", 1000)
     phone.look("setup-2")
     phone.tap("Start the match")
     phone.has_scores(0, 0)
@@ -61,9 +49,9 @@ def test_a_match_to_500(house, scan):
     phone.sees("Press the timer button!")
     phone.look("armed")
     report = house.duel(left=0.22, right=0.24)
-    assert report.handicap_us == {"right": 400_000}
+    assert report.handicap_us == {"right": 1_000_000}
     phone.sees("Mia beats Dad!")
-    phone.sees("Mia had a 400 ms head start.")
+    phone.sees("Mia had a 1000 ms head start.")
     shows_times(phone, report)
 
     phone.tap("End of round", "Mia", "Add 7", "Add Skip", "Add Wild Showdown", "Add 9")
@@ -92,7 +80,7 @@ def test_a_match_to_500(house, scan):
     phone.tap("Showdown", "Dad", "Mia", exact=True)
     phone.page.wait_for_selector(".arena.armed")
     assert phone.page.locator(".arrow.lit").count() == 0, "That was the last duel's loser."
-    report = house.duel(on_countdown=lambda: house.kill("table"), left=0.2, right=0.63)
+    report = house.duel(on_countdown=lambda: house.kill("table"), left=0.2, right=1.3)
     phone.sees("Reconnecting")
     house.start_table()
     shows_times(phone, report)
@@ -131,7 +119,7 @@ def test_a_match_to_500(house, scan):
 
     phone.tap("Back", "Play again")
     expect(phone.page.get_by_label("Name of player 2")).to_have_value("Mia")
-    expect(phone.page.get_by_label("Head start")).to_have_value("400")
+    expect(phone.page.get_by_label("Head start")).to_have_value("1000")
 
 
 def test_ten_players_and_a_unit_that_fails(house, scan):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from engine.table import Player, Store, Table
-from tests.browser.test_real_cards import TEN, score_total, start_match
+from tests.browser.plays import LONG_NAMES, score_total, start_match
 from tests.engine.tables import real
 from unit import State
 
@@ -117,7 +117,8 @@ def test_lowest_wins_lists_each_hand_and_plays_on_without_the_one_who_left(house
 
 
 def test_ten_with_head_starts_fit_the_screen(house, scan):
-    saved_match(house, tuple(Player(name, handicap_ms=50) for name in TEN), lowest_score_wins=True)
+    players = tuple(Player(name, handicap_ms=50) for name in LONG_NAMES)
+    saved_match(house, players, lowest_score_wins=True)
     with Store(house.state_dir) as store:
         Table.resume(store, 1).score_round(0, 3, [99, 99, 99, 0, 99, 99, 99, 99, 99, 99])
     house.start_unit()
@@ -127,6 +128,10 @@ def test_ten_with_head_starts_fit_the_screen(house, scan):
     phone.look("head-start-10")
     phone.tap("End of round")
     phone.look("next-winner-10")
+    phone.tap(LONG_NAMES[3])
+    phone.look("hands-10")
+    phone.tap("Back", LONG_NAMES[0], LONG_NAMES[1])
+    phone.look("armed-head-starts")
 
 
 def test_records_reach_past_twenty_matches(house, scan):

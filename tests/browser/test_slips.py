@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from engine.table import Store
-from tests.browser.test_real_cards import score_total, start_match
+from tests.browser.plays import score_total, start_match
 from tests.engine.tables import real
 
 FAMILY = ("Mum", "Dad", "Mia", "Gran")
@@ -39,6 +39,23 @@ def test_a_double_tap_removes_one_player(phone):
         phone.page.get_by_text("Launcher throws").click()
     phone.page.get_by_text("Child").first.click()
     expect(phone.page.get_by_label("Child (player 1)")).to_be_checked()
+
+
+def test_a_slow_second_tap_takes_no_choice_back(phone):
+    def tap_twice(target):
+        spot = phone.spot(target)
+        with phone.time_stopped():
+            phone.touch(spot)
+            phone.touch(spot, after_ms=500)
+
+    phone.tap("We have real cards")
+    phone.enter_names(*FAMILY)
+    tap_twice(phone.page.get_by_text("Launcher throws"))
+    phone.tap("Start the match", "Showdown")
+    assert not phone.match["launcher"]
+
+    tap_twice(phone.button("Mia"))
+    phone.is_at("And who lost it?")
 
 
 def test_the_keypad_takes_quick_taps_but_not_the_one_that_opened_it(phone):

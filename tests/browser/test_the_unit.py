@@ -5,8 +5,10 @@ import signal
 
 from playwright.sync_api import expect
 
+from engine.table import Store
 from tests.browser.house import run_aside
-from tests.browser.plays import LONG_NAMES
+from tests.browser.plays import LONG_NAMES, start_match
+from tests.engine.tables import real
 from unit import State
 
 # Counts the notes that the page really starts.
@@ -18,13 +20,6 @@ LISTEN = """() => {
         start.call(this);
     };
 }"""
-
-
-def start_real(phone, *names):
-    phone.tap("We have real cards")
-    phone.enter_names(*names)
-    phone.tap("Start the match")
-    phone.is_at("Round 1")
 
 
 def pitches(phone):
@@ -75,6 +70,24 @@ def test_a_game_is_chosen_and_played_on_the_page_with_its_beeps(house, scan):
     assert phone.page.evaluate("notes") == heard
 
 
+def test_after_a_match_is_won_the_unit_s_duels_are_shown_live(house, scan):
+    with Store(house.state_dir) as store:
+        table = real(store)
+        table.score_round(table.revision, 0, 500)
+    house.start_unit()
+    house.start_table()
+    phone = scan()
+    phone.is_at("Match over")
+
+    house.duel(begin=State.IDLE, early="left")
+
+    phone.is_at("Just a duel")
+    phone.tap("Back")
+    phone.is_at("Match over")
+    phone.tap("Menu", "On the unit alone")
+    expect(phone.button("left paddle")).to_be_visible()
+
+
 def test_a_program_that_holds_the_panel_is_played_on_the_page(house, scan):
     house.start_unit()
     house.start_table()
@@ -97,7 +110,7 @@ def test_a_match_says_when_the_unit_is_playing_a_game_and_keeps_it_off_the_sheet
     house.start_unit()
     house.start_table()
     phone = scan()
-    start_real(phone, "Dad", "Mia")
+    start_match(phone, "Dad", "Mia")
     run_aside(house.client.set(game="best-of-five"))
     phone.sees("The timer button starts: Best of five")
     house.duel(begin=State.IDLE, early="left")
@@ -110,7 +123,7 @@ def test_the_launcher_is_called_off_only_when_it_is(house, scan):
     house.start_unit()
     house.start_table()
     phone = scan()
-    start_real(phone, "Dad", "Mia")
+    start_match(phone, "Dad", "Mia")
     phone.tap("Menu")
     line = phone.page.locator(".launcher")
     expect(line).to_have_text("The launcher is on.")
@@ -133,7 +146,7 @@ def test_a_tie_can_be_counted_and_a_duel_opened_as_its_trace(house, scan):
     house.start_table()
     phone = scan()
     left, right = LONG_NAMES[:2]
-    start_real(phone, left, right)
+    start_match(phone, left, right)
     phone.tap("Showdown", left, right)
     phone.look("armed-long")
     report = house.duel(both=0.2)
@@ -165,7 +178,7 @@ def test_who_was_that_stays_where_it_first_appears(house, scan):
     house.start_unit()
     house.start_table()
     phone = scan(viewport={"width": 568, "height": 320})
-    start_real(phone, "Dad", "Mia")
+    start_match(phone, "Dad", "Mia")
     ask = phone.button("Who was that?")
     with phone.time_stopped():
         house.duel(begin=State.IDLE, left=0.2, right=0.6)

@@ -90,7 +90,8 @@ def test_a_close_duel_is_drawn_with_its_bounce_and_who_touched_first():
     left = [(214_100, True), (214_110, False), (214_120, True), (214_500, False), (214_900, True)]
     edges = {Side.LEFT: left, Side.RIGHT: [(214_400, True)]}
     presses = {Side.LEFT: 214_100, Side.RIGHT: 214_400}
-    trace = TraceView(go_us=0, fake_us=None, edges=edges, press_us=presses)
+    bounces = {side: [at for at, _ in edges[side]] for side in Side}
+    trace = TraceView(go_us=0, fake_us=None, edges=edges, press_us=presses, bounce_us=bounces)
     story = report_story(replace(report(), reaction_us=presses))
 
     rows = picture(ENGLISH, trace, story).plain.splitlines()
@@ -175,6 +176,10 @@ def test_long_names_keep_the_part_that_differs():
     names = ["Grandma Josephine Smith", "Grandma Josephine Jones", "Grandpa Bartholomew", "Al"]
 
     assert shortened(names, 13) == ["Grandma…Smith", "Grandma…Jones", "Grandpa Bart…", "Al"]
+    assert shortened(["Grandma Anne-Marie", "Grandma Anne-Louise"], 12) == [
+        "Grandm…Marie",
+        "Grand…Louise",
+    ]
 
 
 @given(st.lists(st.text("a 界", max_size=6), min_size=2, max_size=10, unique=True), st.data())

@@ -205,6 +205,12 @@ def test_a_message_that_could_not_be_translated_is_reported(tmp_path, name, sour
     assert len(list(catalogues.misuses(found_in(tmp_path, name, source)))) == 1
 
 
+def test_every_catalogue_is_whole_and_holds_nothing_stray():
+    result = CliRunner().invoke(catalogues.main)
+
+    assert result.exit_code == 0, result.output
+
+
 def test_missing_stray_and_misfilled_messages_are_reported(tmp_path, polish_file):
     source = (
         'say("new"); say("{name} misses a turn.", name=1); '

@@ -17,9 +17,14 @@ let unitWasShown = false;
  */
 export function followNews(before, reconnected) {
   noteDuel(before);
-  noteEnd(before);
-  noteLoss("hosted", app.snapshot.you.host, t("Another phone is the host now."));
-  noteLoss("seated", app.snapshot.you.seat !== null, t("This phone no longer has a seat."));
+  const { you } = app.snapshot;
+  const news = [
+    matchEnd(before),
+    hasLost("hosted", you.host) && t("Another phone is the host now."),
+    hasLost("seated", you.seat !== null) && t("This phone no longer has a seat."),
+  ].filter(Boolean);
+  // As one toast, since each would replace the one before.
+  if (news.length) toast(news.join(" "));
   keepAsking(reconnected);
   showUnitAtPlay();
 }
@@ -34,26 +39,23 @@ function noteDuel(before) {
 }
 
 /** @param {Snapshot | null} before */
-function noteEnd(before) {
+function matchEnd(before) {
   const [was, is] = [before?.match, app.snapshot.match];
-  if (!was || was.abandoned || was.winner !== null) return;
-  if (is?.id !== was.id) toast(t("That match was ended, and a new one has begun."));
-  else if (is.abandoned) toast(t("The match was ended."));
+  if (!was || was.abandoned || was.winner !== null) return false;
+  if (is?.id !== was.id) return t("That match was ended, and a new one has begun.");
+  return is.abandoned && t("The match was ended.");
 }
 
 /**
  * Kept in the browser, so that a phone which was off at the time is told too.
  * @param {string} role
  * @param {boolean} hasIt
- * @param {string} loss
  */
-function noteLoss(role, hasIt, loss) {
+function hasLost(role, hasIt) {
   const id = String(openMatch()?.id ?? "");
-  if (hasIt) keep(role, id, "tab");
-  else if (recall(role, "tab")) {
-    if (recall(role, "tab") === id) toast(loss);
-    keep(role, "", "tab");
-  }
+  const hadIt = id !== "" && recall(role, "tab") === id;
+  keep(role, hasIt ? id : "", "tab");
+  return hadIt && !hasIt;
 }
 
 /**
@@ -68,12 +70,13 @@ function keepAsking(reconnected) {
   else keep("asking", you.asks_for === null ? "" : `${id} ${you.asks_for}`, "tab");
 }
 
-/** With no match, the unit gets the screen, but only once: someone may be trying to set one up. */
+/** Between matches the unit gets the screen, but only once: someone may be trying to set one up. */
 function showUnitAtPlay() {
-  const { match, unit } = app.snapshot;
-  const atHome = !match || match.abandoned;
-  const atPlay = unit.status?.playing || unit.status?.state === "countdown";
-  if (app.screen === "unit") unitWasShown = true;
-  else if (atHome && atPlay && !app.screen && !unitWasShown) open("unit", { byItself: true });
-  if (app.draft.byItself && !atHome) close();
+  const { status } = app.snapshot.unit;
+  const atPlay = status?.playing || status?.state === "countdown";
+  if (openMatch()) {
+    unitWasShown = false;
+    if (app.draft.byItself) close();
+  } else if (app.screen === "unit") unitWasShown = true;
+  else if (atPlay && !app.screen && !unitWasShown) open("unit", { byItself: true });
 }

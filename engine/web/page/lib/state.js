@@ -30,6 +30,9 @@
  * @typedef {{ title: string, body: unknown, say?: unknown, layout?: string }} Screen
  */
 
+/** @type {Side[]} */
+export const SIDES = ["left", "right"];
+
 export const app = {
   /** @type {any} */
   line: null,

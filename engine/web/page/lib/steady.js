@@ -14,7 +14,7 @@ const HOVER_MS = 2000;
 // A pressed button or a playable card shifts by less.
 const STILL_PX = 6;
 
-/** @typedef {{ box: DOMRect, label: string | null }} Place */
+/** @typedef {{ box: DOMRect, label: string }} Place */
 
 /** @type {Map<HTMLElement, number>} Each control that is held back, and its timer. */
 const settling = new Map();
@@ -75,7 +75,9 @@ function places() {
   const found = new Map();
   for (const control of document.querySelectorAll(CONTROLS)) {
     if (!(control instanceof HTMLElement)) continue;
-    const label = control.getAttribute("aria-label") ?? control.textContent;
+    // Once it is chosen, a tap on it takes the choice back, so it counts as another control.
+    const name = control.getAttribute("aria-label") ?? control.textContent;
+    const label = `${name} ${control.getAttribute("aria-pressed")}`;
     found.set(control, { box: control.getBoundingClientRect(), label });
   }
   return found;

@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { t } from "../lib/say.js";
 import { theMatch } from "../lib/state.js";
 import { isEcho } from "../lib/taps.js";
-import { button } from "./controls.js";
+import { button, name } from "./controls.js";
 
 /** @typedef {import("../lib/state.js").Round} Round */
 
@@ -77,8 +77,9 @@ export function calls() {
       look: exposed === seat || mayCallAhead(round) ? "uno live" : "uno",
       "aria-pressed": meansUno,
     }),
-    button(prey ? t("Catch {name}!", { name: prey.name }) : t("Catch!"), pounce, {
+    button([t("Catch!"), prey && name(prey.name)], pounce, {
       look: prey ? "catch live" : "catch",
+      "aria-label": prey && t("Catch {name}!", { name: prey.name }),
     }),
   ]);
 }

@@ -3,6 +3,7 @@ import { icon } from "../art/icons.js";
 import { app, change } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { t } from "../lib/say.js";
+import { settleUnderFinger } from "../lib/steady.js";
 import { name } from "./names.js";
 
 export { name };
@@ -50,7 +51,11 @@ export function playerButtons(players, choose, describe = (_seat) => ({})) {
 }
 
 export function toggle(label, checked, set, note) {
-  const onchange = change((event) => set(event.target.checked));
+  const onchange = (event) => {
+    set(event.target.checked);
+    app.draw();
+    settleUnderFinger();
+  };
   return h("label.toggle", [
     h("input", { type: "checkbox", checked, onchange }),
     h("span", label, note && h("small", note)),

@@ -4,7 +4,7 @@ import { seatColor } from "../art/faces.js";
 import { app, open } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { t, told } from "../lib/say.js";
-import { SIDES } from "../lib/words.js";
+import { SIDES } from "../lib/state.js";
 import { button, name } from "./controls.js";
 
 const UNNAMED_COLORS = { left: "#ffd84d", right: "#5cd6ff" };

@@ -2,7 +2,7 @@
 
 import { actAndClose, app, change, overtaken } from "../lib/app.js";
 import { t } from "../lib/say.js";
-import { SIDES } from "../lib/words.js";
+import { SIDES } from "../lib/state.js";
 import * as ui from "../parts/controls.js";
 import { sideName } from "../parts/verdict.js";
 

@@ -3,13 +3,11 @@
 import { act, app, change, open, toast } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { t, told } from "../lib/say.js";
-import { SIDES } from "../lib/words.js";
+import { SIDES } from "../lib/state.js";
 import { arena, caption, gameName, standing, unitNote, unitWorks } from "../parts/arena.js";
 import * as ui from "../parts/controls.js";
 import { headline, verdict } from "../parts/verdict.js";
 import { duelLayout } from "./duel.js";
-
-/** @typedef {import("../lib/state.js").Side} Side */
 
 /** @returns {Record<string, string>} */
 const howToPlay = () => ({
@@ -48,7 +46,7 @@ function headStarts(draft) {
 function latestDuels(draft) {
   const lines = app.witnessed.map((duel) => {
     const id = duel.report?.id;
-    const times = SIDES.map((side) => told(duel.story?.times[/** @type {Side} */ (side)]));
+    const times = SIDES.map((side) => told(duel.story?.times[side]));
     const label = [headline(duel), h("small", times.filter(Boolean).join(" · "))];
     const onclick = change(() => (draft.shown = id));
     return h(

@@ -1,4 +1,4 @@
-import { act, actAndClose, app, close, leave, open } from "../lib/app.js";
+import { act, actAndClose, app, open } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { t, told } from "../lib/say.js";
 import { openMatch } from "../lib/state.js";
@@ -6,6 +6,7 @@ import { unitWorks } from "../parts/arena.js";
 import { button, panel, toggle } from "../parts/controls.js";
 import { languageSwitch } from "../parts/language.js";
 import { race } from "../parts/race.js";
+import { askFirst } from "./confirm.js";
 import { modes, workshopLink } from "./door.js";
 import { sitOutButton } from "./players.js";
 import { share, takeHost } from "./seats.js";
@@ -23,12 +24,11 @@ export function menuScreen() {
   const playing = openMatch();
   const dealt = match?.mode === "dealt" && !match.abandoned;
   const end = () =>
-    open("confirm", {
+    askFirst("end", {}, () => ({
       title: t("End the match?"),
       text: t("Nobody wins it. Its duels stay in the records."),
       yes: t("Yes, end it"),
-      command: ["end", { match: match.id }],
-    });
+    }));
   const sharing = t("Show the table on this device, and no hand.");
   return {
     title: t("Menu"),
@@ -57,30 +57,12 @@ export function menuScreen() {
       playing && takeHost(),
       dealt && race(match),
       (you.host || !playing) && panel(t("New match"), modes()),
-      unitWorks() && button(t("Games and times"), () => open("games"), { picture: "bolt" }),
+      unitWorks() &&
+        h("div.row", [
+          !playing && button(t("On the unit alone"), () => open("unit")),
+          button(t("Games and times"), () => open("games")),
+        ]),
       workshopLink(),
     ],
   };
 }
-
-const yesOrNo = (title, text, ...buttons) => ({
-  title,
-  layout: "question",
-  body: h("div.panel.yes-or-no", h("p.headline", text), h("div.row", buttons)),
-});
-
-export const confirmScreen = ({ title, text, yes, command }) =>
-  yesOrNo(
-    title,
-    text,
-    button(t("No"), close),
-    button(yes, () => actAndClose(...command), { look: "main" }),
-  );
-
-export const discardScreen = () =>
-  yesOrNo(
-    t("Leave this form?"),
-    t("What you typed has not been saved."),
-    button(t("Throw it away"), close),
-    button(t("Keep typing"), leave, { look: "main" }),
-  );

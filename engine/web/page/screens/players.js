@@ -6,6 +6,7 @@ import { h } from "../lib/dom.js";
 import { t } from "../lib/say.js";
 import { theMatch } from "../lib/state.js";
 import * as ui from "../parts/controls.js";
+import { askFirst } from "./confirm.js";
 import { presenceName } from "./seats.js";
 
 /** @typedef {import("../lib/state.js").Player} Player */
@@ -25,15 +26,14 @@ export function sitOutButton(seat) {
   }
   const who = { name: match.players[seat].name };
   const ask = () =>
-    open("confirm", {
+    askFirst("sitout", { seat, out: true }, () => ({
       title: t("Sit out?"),
       text:
         match.mode === "dealt"
           ? t("{name}'s cards go back in the pile. The score is kept.", who)
           : t("{name} misses rounds until they come back. The score is kept.", who),
       yes: t("Yes, sit out"),
-      command: ["sitout", { seat, out: true, match: match.id }],
-    });
+    }));
   return seatButton(seat, t("Sit out"), ask);
 }
 
@@ -41,14 +41,13 @@ export function sitOutButton(seat) {
 function hostButtons(player, seat) {
   const match = theMatch();
   const toBot = () =>
-    open("confirm", {
+    askFirst("tobot", { seat }, () => ({
       title: t("Hand the seat to a bot?"),
       text: t("A bot plays {name}'s cards. Any phone can ask for the seat back.", {
         name: player.name,
       }),
       yes: t("Yes, let a bot play"),
-      command: ["tobot", { seat, match: match.id }],
-    });
+    }));
   const deals = { "aria-pressed": seat === match.dealer, disabled: match.out.includes(seat) };
   return h("div.row", [
     seatButton(seat, t("Edit"), () => open("player", { seat, ...player, parent: "players" })),

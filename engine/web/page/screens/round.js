@@ -6,6 +6,7 @@ import { h } from "../lib/dom.js";
 import { t, tn, told } from "../lib/say.js";
 import { theMatch } from "../lib/state.js";
 import * as ui from "../parts/controls.js";
+import { yesOrNo } from "./confirm.js";
 
 /**
  * @typedef {import("../lib/state.js").Match} Match
@@ -76,9 +77,10 @@ export function scoreScreen(draft) {
   const round = old ? rounds.indexOf(old) + 1 : match.round_number;
   const absent = old?.absent ?? match.out;
   const shown = old ?? rounds.at(-1);
-  const line = shown ? `${roundText(match, shown)} ${handsText(match, shown)}`.trim() : "";
-  const reminder =
-    shown && h("p.last-entry", old ? t("Now: {line}", { line }) : t("Last: {line}", { line }));
+  const line = shown ? roundText(match, shown) : "";
+  const recalled = old ? t("Now: {line}", { line }) : t("Last: {line}", { line });
+  /** @param {string} [hands] A question has no room for nine of them. */
+  const reminder = (hands) => shown && h("p.last-entry", recalled, " ", hands);
   const { winner } = draft;
   if (winner === undefined || absent.includes(winner)) {
     const choose = change((/** @type {number} */ seat) => (draft.winner = seat));
@@ -86,7 +88,7 @@ export function scoreScreen(draft) {
     return {
       title: t("Round {round}: who went out?", { round }),
       layout: "question",
-      body: [reminder, ui.playerButtons(match.players, choose, describe)],
+      body: [reminder(), ui.playerButtons(match.players, choose, describe)],
     };
   }
 
@@ -104,7 +106,7 @@ export function scoreScreen(draft) {
   });
   return {
     title: t("Round {round}: {name} went out", { round, name: match.players[winner].name }),
-    body: ui.form(submit, reminder, body),
+    body: ui.form(submit, reminder(shown && handsText(match, shown)), body),
   };
 }
 
@@ -112,17 +114,19 @@ export function scoreScreen(draft) {
  * The same twice running is far more often one round, entered on two phones, than two.
  * @type {(round: number, line: string, send: () => void) => import("../lib/state.js").Screen}
  */
-const repeatQuestion = (round, line, send) => ({
-  title: t("The same again?"),
-  body: h("div.panel", [
-    h("p.headline", line),
-    h("p", t("That is on the score sheet already. Did round {round} end the same way?", { round })),
-    h("div.row", [
-      ui.button(t("No, it is there"), close, { look: "main" }),
-      ui.button(t("Yes, add it"), send),
-    ]),
-  ]),
-});
+const repeatQuestion = (round, line, send) =>
+  yesOrNo(
+    t("The same again?"),
+    [
+      line,
+      h(
+        "small",
+        t("That is on the score sheet already. Did round {round} end the same way?", { round }),
+      ),
+    ],
+    ui.button(t("No, it is there"), close, { look: "main" }),
+    ui.button(t("Yes, add it"), send),
+  );
 
 /**
  * A round that is being corrected starts from its old points. A tap on a card counts afresh.

@@ -7,6 +7,7 @@ import { commentary, unitLine, unitNotice, unitWorks } from "../parts/arena.js";
 import { button, iconButton, panel, playerButtons } from "../parts/controls.js";
 import { champion, race } from "../parts/race.js";
 import { headline, verdict } from "../parts/verdict.js";
+import { askFirst } from "./confirm.js";
 import { handsText, roundText } from "./round.js";
 
 const ENTRIES_SHOWN = 5;
@@ -27,14 +28,13 @@ function entries(match) {
 
 /** A duel is undone a step at a time: first its names or count of cards, then the duel itself. */
 function askUndo({ entry, text, duel }) {
-  open("confirm", {
+  askFirst("undo", { entry: duel?.amendment ?? entry }, () => ({
     title: t("Undo this?"),
     text: duel?.amendment
       ? t("The names or card count last entered for: {duel}", { duel: text })
       : text,
     yes: t("Yes, undo it"),
-    command: ["undo", { entry: duel?.amendment ?? entry, match: app.snapshot.match.id }],
-  });
+  }));
 }
 
 function sheet(rows) {
@@ -102,7 +102,7 @@ export function scorekeeperScreen() {
     middle = duel?.seats.left === undefined ? [news, choosing] : [choosing, news];
   }
   return {
-    title: over ? t("Match over") : t("Round {round}", { round: match.round_number }),
+    title: over ? t("Match over") : t("Round {number}", { number: match.round_number }),
     say: over
       ? t("{name} wins the match!", { name: match.players[match.winner].name })
       : commentary(duel),

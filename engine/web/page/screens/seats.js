@@ -1,6 +1,6 @@
 // Phones and seats in a dealt match: taking a seat, the shared screen, and the host's hand-overs.
 
-import { act, app, open } from "../lib/app.js";
+import { act, app } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { keep } from "../lib/keep.js";
 import { t } from "../lib/say.js";
@@ -9,6 +9,7 @@ import * as ui from "../parts/controls.js";
 import * as felt from "../parts/felt.js";
 import { race } from "../parts/race.js";
 import { roundEnd } from "../parts/tally.js";
+import { askFirst } from "./confirm.js";
 import { invitation } from "./door.js";
 
 export const presenceName = (presence) =>
@@ -55,12 +56,11 @@ export function joinScreen() {
   // Nobody else has to agree for the host, so a slip would put a player out at once.
   const claim = (seat) =>
     you.host && presence[seat] !== "open"
-      ? open("confirm", {
+      ? askFirst("claim", { seat }, () => ({
           title: t("Take this seat?"),
           text: t("Whoever plays for {name} now will lose it.", { name: match.players[seat].name }),
           yes: t("Yes, take it"),
-          command: ["claim", { seat, match: match.id }],
-        })
+        }))
       : act("claim", { seat });
   return {
     title: t("Who are you?"),

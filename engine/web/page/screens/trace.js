@@ -3,6 +3,7 @@
 import { app, fetchWithKey } from "../lib/app.js";
 import { h } from "../lib/dom.js";
 import { t, tn, told } from "../lib/say.js";
+import { SIDES } from "../lib/state.js";
 import { name, panel } from "../parts/controls.js";
 import { headline, remarks, sideColor, sideName, storyOf } from "../parts/verdict.js";
 
@@ -10,22 +11,16 @@ import { headline, remarks, sideColor, sideName, storyOf } from "../parts/verdic
  * @typedef {import("../lib/state.js").Side} Side
  * @typedef {import("../lib/state.js").Duel} Duel
  * @typedef {{ go_us: number | null, fake_us: number | null, edges: Record<Side, [number, boolean][]>,
- *   press_us: Record<Side, number | null> }} Trace
+ *   press_us: Record<Side, number | null>, bounce_us: Partial<Record<Side, number[]>> }} Trace
  */
 
-/** @type {Side[]} */
-const SIDES = ["left", "right"];
 const WIDTH = 300;
 const [CLOSED_Y, OPEN_Y, HEIGHT] = [6, 34, 40];
-// A switch has settled by then.
-const BOUNCE_US = 10_000;
+// Presses this close share one close-up.
+const TOGETHER_US = 40_000;
 
 /** @type {(trace: Trace, side: Side) => number[]} The edges of a press's bounce, its own included. */
-function bounce({ edges, press_us }, side) {
-  const press = press_us[side];
-  if (press === null) return [];
-  return edges[side].map(([at]) => at).filter((at) => at >= press && at <= press + BOUNCE_US);
-}
+const bounce = (trace, side) => trace.bounce_us[side] ?? [];
 
 /**
  * A step line that is high while the paddle's contact is closed.
@@ -75,7 +70,7 @@ function plot(duel, trace, sides, moments) {
 function pictures(duel, trace) {
   const pressed = SIDES.filter((side) => trace.press_us[side] !== null);
   const moments = pressed.flatMap((side) => bounce(trace, side));
-  const together = Math.max(...moments) - Math.min(...moments) < 4 * BOUNCE_US;
+  const together = Math.max(...moments) - Math.min(...moments) < TOGETHER_US;
   const closeUps = together
     ? plot(duel, trace, pressed, moments)
     : pressed.map((side) => plot(duel, trace, [side], bounce(trace, side)));
