@@ -106,6 +106,19 @@ async def test_a_missing_unit_is_named_and_used_once_it_is_back(store, tmp_path)
         await until(lambda: runner.status is None and runner.problem)
 
 
+async def test_it_stops_at_any_moment_while_the_unit_is_down(store, tmp_path):
+    table = at_showdown(store)
+    for turns in range(12):
+        task = asyncio.create_task(Runner(table, Client(tmp_path / "s"), Pace.instant()).run())
+        for _ in range(turns):
+            await asyncio.sleep(0)
+
+        task.cancel()
+
+        await until(task.done, seconds=20)
+        assert task.cancelled()
+
+
 async def test_a_verdict_waits_for_a_disk_that_cannot_be_written(store):
     table = at_showdown(store)
     async with mock_daemon(countdown_ms=LONG_MS) as unit, running(table, unit) as runner:
