@@ -9,6 +9,7 @@ import pytest
 from installer import _layout
 
 from engine import paths as engine_paths
+from engine.workshop._places import Places
 from unit.support import paths
 
 
@@ -33,8 +34,9 @@ def test_the_daemon_is_where_the_makers_tools_look(key):
     assert _layout.STATE_DIRS[_layout.UNIT] == paths.SERVICE_STATE_DIR
 
 
-def test_the_page_finds_the_daemon_and_shares_the_players_records():
-    *_, options = command("showdown-table.service", "ExecStart")
+@pytest.mark.parametrize("page", ["table", "workshop"])
+def test_each_page_finds_the_daemon_and_shares_the_players_records(page):
+    *_, options = command(f"showdown-{page}.service", "ExecStart")
 
     assert Path(options["--socket"]) == paths.SERVICE_SOCKET
     assert Path(options["--state-dir"]) == engine_paths.SERVICE_STATE_DIR
@@ -47,6 +49,7 @@ def test_the_page_finds_the_daemon_and_shares_the_players_records():
         ("showdown-unit.service", "ExecStart"),
         ("showdown-unit.service", "ExecStopPost"),
         ("showdown-table.service", "ExecStart"),
+        ("showdown-workshop.service", "ExecStart"),
     ],
 )
 def test_each_command_takes_the_options_that_it_is_given(unit_file, key):
@@ -57,6 +60,21 @@ def test_each_command_takes_the_options_that_it_is_given(unit_file, key):
 
     assert program.parent == _layout.CURRENT / "bin"
     assert set(options) <= set(usage.split())
+
+
+def test_the_workshops_password_is_where_the_installer_looks_and_the_table_cannot():
+    folder = Places(engine_paths.SERVICE_STATE_DIR).own_dir
+
+    assert folder == _layout.WORKSHOP_DIR
+    assert f"-{folder}" in setting("showdown-table.service", "InaccessiblePaths")[0].split()
+
+
+def test_only_the_cards_service_and_the_wifi_search_run_as_root_and_neither_listens():
+    services = [path.name for path in _layout.KIT.glob("*.service")]
+    as_root = {s for s in services if not setting(s, "User") + setting(s, "DynamicUser")}
+
+    assert as_root == {"showdown-card.service", "showdown-rejoin.service"}
+    assert not any((_layout.KIT / name).with_suffix(".socket").exists() for name in as_root)
 
 
 def test_the_gesture_makes_the_file_that_systemd_waits_for():
