@@ -49,10 +49,12 @@ def run_suite(name):
 
 
 @pytest.fixture(scope="module")
-def guests(program_wheel):
-    """One for each suite, side by side, as each takes minutes."""
+def guests(program_wheel, request):
+    """One for each suite that was selected, side by side, as each takes minutes."""
+    tests = {item.name for item in request.session.items}
+    chosen = [name for name in SUITES if f"test_in_the_guest[{name}]" in tests]
     with ThreadPoolExecutor() as pool:
-        yield {name: pool.submit(run_suite, name) for name in SUITES}
+        yield {name: pool.submit(run_suite, name) for name in chosen}
 
 
 @pytest.mark.timeout(LIMIT_S + 300)

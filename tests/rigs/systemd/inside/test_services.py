@@ -85,8 +85,13 @@ def test_maker_changes_the_config_and_a_reload_takes_it_up():
 
 
 def test_makers_tools_work_beside_the_service():
-    checks = json.loads(as_maker("showdown-unit doctor --json", status=None))["checks"]
-    assert [check for check in checks if not check["ok"]] == []
+    def doctors_failures():
+        checks = json.loads(as_maker("showdown-unit doctor --json", status=None))["checks"]
+        return {check["name"] for check in checks if not check["ok"]}
+
+    assert doctors_failures() == {"boot config"}
+    pi.BOOT_CONFIG.write_text(f"{pi.STOCK_BOOT_CONFIG}[all]\n{pi.OVERLAY}\ndtparam=audio=off\n")
+    assert doctors_failures() == set()
     as_maker("showdown-unit selftest --auto")
     as_maker("showdown history")
 
@@ -158,7 +163,7 @@ def test_without_the_clean_up_a_kill_leaves_outputs_on():
 
 def test_maker_can_run_the_daemon_by_hand_and_hand_back():
     sh(f"systemctl stop {UNIT}")
-    CONFIG.write_text("")
+    CONFIG.write_text("version = 1\n")
     # The maker's daemon makes these anew, and the service must be able to write them.
     sh("rm -r /run/showdown-unit/* /var/lib/showdown-unit/*")
     command = "setpriv --reuid maker --regid maker --init-groups showdown-unit run"
