@@ -223,10 +223,10 @@ class Runner:
     async def _fight_showdowns(self, unit: Client) -> None:
         table = self._table
         while True:
-            if table.asked is None:
+            await self._until(lambda: self._may_ask() or self._duel_problem_is_past())
+            if self._duel_problem_is_past():
                 self._set_problem("duel", None)
-            await self._until(self._may_ask)
-            if (request := table.asked) is None:
+            elif (request := table.asked) is None:
                 await self._save(table.duel_request)
             elif report := await self._for_as_long_as(
                 partial(self._asks, request), self._ask(unit, request)
@@ -241,6 +241,9 @@ class Runner:
         """
         view, caught_up = self._table.view(None), not (self._behind or self._taking)
         return view.showdown is not None and (caught_up or view.mode is Mode.DEALT)
+
+    def _duel_problem_is_past(self) -> bool:
+        return "duel" in self._problems and self._table.asked is None
 
     def _asks(self, request: DuelRequest) -> bool:
         return self._table.asked == request

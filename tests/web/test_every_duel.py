@@ -171,6 +171,21 @@ def test_a_result_entered_while_the_unit_is_dead_is_listed_once(night, phone, wa
     assert [(duel.winner, duel.by_hand) for duel in phone.match.duels] == [(0, True)]
 
 
+@pytest.mark.parametrize(("way", "details"), [("settle", {"winner": 0}), ("disarm", {})])
+def test_no_warning_outlasts_a_showdown_that_ended_while_the_unit_was_dead(
+    night, phone, way, details
+):
+    phone.does("arm", left=0, right=1)
+    night.reach(State.ARMED)
+    night.kill_unit()
+    night.wait()
+    phone.does(way, **details)
+
+    night.start_unit()
+
+    assert phone.snapshot.warnings == ()
+
+
 def test_with_no_result_entered_the_dead_units_own_stands(night, phone):
     night.count_down()
     night.press_paddles(left=200, right=900)

@@ -193,6 +193,7 @@ class GameNight(RuleBasedStateMachine):
             self.out,
         )
         assert (match.showdown and list(match.showdown.seats.values())) == self.pair
+        assert self.phones[0].snapshot.warnings == ()
         saved = self.night.store.latest("page")
         assert (saved.scores, saved.duels) == (match.scores, match.duels)
 
