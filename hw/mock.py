@@ -94,6 +94,10 @@ class MockBackend:
         for pin in list(self.active):
             self.write(pin, False)
         self._closed = True
+        # A switch goes on moving while nobody listens, so the next `open` finds it let go.
+        for _, _, event in sorted(self._in_flight):
+            if isinstance(event, Edge):
+                self._levels[event.pin] = event.level
         self._in_flight.clear()
         self._wanted_us = None
         self._schedule()

@@ -209,6 +209,12 @@ class Unit(RuleBasedStateMachine):
             self.get_to_go()
             self.press_paddle(side, 300)
 
+    @rule(side=SIDES)
+    def win_two_rounds_of_a_series(self, side):
+        """Chance alone seldom gets a series as far as its one throw."""
+        self.unit.set(game="best-of-five")
+        self.win_rounds(side, 2)
+
     def get_to_go(self):
         if not self.unit.status().playing:
             self.press_timer_and_wait(State.GO)

@@ -28,6 +28,15 @@ def test_the_arrows_alternate_after_a_fault(unit):
     assert lit_in_turn(unit, since_us)[:10] == [PINS.left_arrow, PINS.right_arrow] * 5
 
 
+def test_a_paddle_that_is_let_go_during_a_fault_is_up_afterwards(unit):
+    unit.press(LEFT)
+    unit.advance(5)
+    unit.do(unit.backend.fail)
+    unit.advance(5000)
+
+    assert (unit.status().state, unit.status().held) == (State.IDLE, ())
+
+
 def test_noise_on_the_timer_button_starts_nothing(unit):
     unit.press("timer", hold_ms=0.9)
     unit.advance(1000)
