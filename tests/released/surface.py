@@ -104,7 +104,7 @@ def _page():
 
     yield from _keys("page hello", types.type_info(_commands.Hello), sent=True)
     yield from _keys("page command", types.type_info(_commands.Command), sent=True)
-    for message in _messages.Message.__subclasses__():
+    for message in _messages.ToPage.__subclasses__():
         yield from _keys("page message", types.type_info(message))
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder)) as store:
         app = make_app(Room(store, None), Path(folder), listening_on="127.0.0.1")
