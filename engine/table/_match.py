@@ -65,6 +65,8 @@ class Match:
         self.duels = Duels()
         self.round: Round | None = None
         self.pending: Pending | None = None
+        # Ids asked for by showdowns that then took up another duel. The unit may yet fight one.
+        self.overtaken: set[str] = set()
         self.abandoned = False
         self.story = Story()
         self._seed = seed
@@ -241,6 +243,8 @@ class Match:
         if self.pending is None or not (entry.taken_up or report.id == self.pending.duel_id):
             self._tell_of(self.duels.add(self._number, None, report, report.loser))
             return False
+        if entry.taken_up and self.pending.duel_id is not None:
+            self.overtaken.add(self.pending.duel_id)
         self._settle(report, report.loser)
         return report.loser is not None
 

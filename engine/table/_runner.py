@@ -231,6 +231,10 @@ class Runner:
             elif report := await self._for_as_long_as(
                 partial(self._asks, request), self._ask(unit, request)
             ):
+                # Timer-button duels that were fought before this one go on the sheet before it.
+                self._behind = True
+                self._notify()
+                await self._until(self._caught_up)
                 await self._save(partial(table.record, report))
             elif table.asked != request:
                 await self._withdraw(unit, request)
@@ -239,8 +243,11 @@ class Runner:
         """With real cards, the next timer-button duel counts for a showdown that has been asked
         for. So the table first takes every earlier duel, or one of those would count instead.
         """
-        view, caught_up = self._table.view(None), not (self._behind or self._taking)
-        return view.showdown is not None and (caught_up or view.mode is Mode.DEALT)
+        return self._table.view(None).showdown is not None and self._caught_up()
+
+    def _caught_up(self) -> bool:
+        """A dealt match takes no timer-button duels, so it never waits for them."""
+        return self._table.view(None).mode is Mode.DEALT or not (self._behind or self._taking)
 
     def _duel_problem_is_past(self) -> bool:
         return "duel" in self._problems and self._table.asked is None

@@ -228,13 +228,16 @@ class Table:
         """Take the unit's report, unless it comes twice or after the table's own settlement."""
         with self.store.lock:
             match, asked = self._match, self.asked
+            unasked = report.free or (
+                report.id in match.overtaken and report.outcome is not Outcome.VOID
+            )
             if self.has_recorded(report.id):
                 self.take_flags(report)
             elif asked is not None and asked.id == report.id:
                 # A duel that was called off because a bot took or left a paddle is not listed.
                 recast = report.outcome is Outcome.VOID and {*report.ghosts} != {*asked.ghost_us}
                 self._enter(log.Asked(new_duel_id()) if recast else log.Fought(report))
-            elif report.free and match.setup.mode is Mode.REAL and not match.over:
+            elif unasked and match.setup.mode is Mode.REAL and not match.over:
                 # It counts for a waiting showdown only if it cannot be older than that showdown.
                 rematch = match.pending is not None and match.pending.last is not None
                 self._enter(log.Fought(report, taken_up=asked is not None or rematch))

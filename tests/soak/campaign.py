@@ -7,11 +7,13 @@ chosen one stands still there until the blow has fallen.
 
 import asyncio
 import contextlib
+import difflib
 import hashlib
 import itertools
 import json
 import multiprocessing
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -276,10 +278,10 @@ class RealCardsLane(Lane):
         self._read_record()
 
         fought = [entry.report for entry in saved.entries if isinstance(entry, log.Fought)]
-        due = [each for each in self.reports.values() if self._is_due(each)]
-        assert [each.id for each in fought if self._is_due(each)] == [each.id for each in due], (
-            "a duel is lost, doubled or out of order"
-        )
+        due = [each.id for each in self.reports.values() if self._is_due(each)]
+        listed = [each.id for each in fought if self._is_due(each)]
+        differences = "\n".join(difflib.unified_diff(due, listed, "unit", "sheet", lineterm=""))
+        assert listed == due, f"A duel is lost, doubled or out of order:\n{differences}"
         assert all(each.game == "duel" for each in fought), "a game's round is on the sheet"
         assert all(each.loser == self.reports[each.id].loser for each in fought)
         shown = {output.duel for output in watched_daemon.outputs(self.folder) if _is_go(output)}
@@ -378,17 +380,21 @@ def run_lane(kind, seed, kills, first=0):
     blows += [("any", victims) for victims in VICTIMS * 3]
     plan = list(itertools.islice(itertools.cycle(blows), first, first + kills - 1))
     chance.shuffle(plan)
-    with tempfile.TemporaryDirectory(prefix="soak-") as folder:
-        lane = {"dealt": Lane, "real": RealCardsLane}[kind](Path(folder), seed)
-        try:
-            for moment, victims in plan:
-                lane.start()
-                lane.kill(moment, victims, chance.uniform(0, 0.8) ** 2)
-            lane.finish()
-        finally:
-            for process in lane.running.values():
-                process.kill()
-                process.join()
+    folder = Path(tempfile.mkdtemp(prefix="soak-"))
+    lane = {"dealt": Lane, "real": RealCardsLane}[kind](folder, seed)
+    try:
+        for moment, victims in plan:
+            lane.start()
+            lane.kill(moment, victims, chance.uniform(0, 0.8) ** 2)
+        lane.finish()
+    except Exception as error:
+        error.add_note(f"The lane's files are kept in {folder}.")
+        raise
+    finally:
+        for process in lane.running.values():
+            process.kill()
+            process.join()
+    shutil.rmtree(folder)
     return lane.counts
 
 

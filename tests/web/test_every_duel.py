@@ -5,7 +5,7 @@ import pytest
 from engine.table import Player
 from tests.engine.tables import ANN, BEN, BOT, at_showdown, real
 from tests.web.night import Phone
-from unit import Side, State
+from unit import DuelRequest, Side, State
 
 
 @pytest.fixture
@@ -29,6 +29,24 @@ def test_the_timer_pressed_just_before_the_second_name_counts_for_those_two(nigh
     assert (duel.report.id, duel.winner, phone.match.showdown) == (report.id, 0, None)
     assert duel.missed_head_start.winner is Side.RIGHT
     assert night.unit.status().state is State.IDLE
+
+
+def test_the_duel_booked_behind_such_a_duel_is_listed_too_if_it_is_fought(night, phone):
+    night.count_down()
+    phone.does("arm", left=0, right=1)
+    night.store._rows("PRAGMA query_only = 1")
+    fought = [night.finish()]
+    # As if the table's request had been on its way when the first duel ended.
+    night.spawn(night.client.duel(DuelRequest(id=phone.match.showdown.duel_id)))
+    night.reach(State.ARMED)
+    fought.append(night.duel())
+
+    night.store._rows("PRAGMA query_only = 0")
+
+    night.wait()
+    assert [report.free for report in fought] == [True, False]
+    assert phone.duel_ids() == [report.id for report in fought]
+    assert [duel.winner for duel in phone.match.duels] == [0, None]
 
 
 def test_such_a_duel_settled_by_hand_in_its_countdown_is_listed_once(night, phone):
