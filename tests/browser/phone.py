@@ -124,6 +124,10 @@ class Phone:
         told = "(text) => finger.toasts.some((each) => each.includes(text))"
         self.wait_for(lambda: self.page.evaluate(told, text))
 
+    def outwaits_result(self):
+        """A duel's result leaves by itself, which must not happen in the middle of a `look`."""
+        expect(self.page.locator(".result")).to_have_count(0)
+
     def is_at(self, title):
         expect(self.page.locator("h1")).to_have_text(title)
 

@@ -1,20 +1,24 @@
 """Phones as hands: whole rounds, big tables, and seats that change phones."""
 
+import json
 import re
 
+import msgspec
 import pytest
 from playwright.sync_api import expect
 
-from engine.rules import Draw, Pass, Play, Rules, parse_card
+from engine.rules import Draw, Pass, Play, Rules, parse_card, parse_move
 from engine.rules.parts import MAX_WILD_SHOWDOWN
 from engine.table import Mode, Player, Setup, Store, Table
 from tests.browser.phone import TABLET, Phone
-from tests.browser.plays import LONG_NAMES, take_turn
+from tests.browser.plays import LONG_NAMES, plan_turn, take_turn
 
 NAMES = ("Ann", "Ben", "Cleo")
 MUM, DAD, MIA = LONG_NAMES[:3]
 # Playing the first card that fits, this deal is over in 26 turns, with two showdowns.
 SHORT_ROUND = 121
+# Played the same way by ten, this one passes through each of MOMENTS with a small hand in seat 0.
+TEN_PLAY = 7
 TURN = ".strip li, .pile, .discard, .prompt, .held"
 
 
@@ -342,3 +346,32 @@ def test_a_turn_needs_no_scrolling(house, scan, players, cards):
     phone.tap("take over", MUM)
     expect(phone.page.locator(".held")).to_have_count(cards)
     phone.look(f"turn-{players}-{cards}", TURN)
+
+
+# Each is known by seat 0's view of the round, and has something that must then be in view.
+MOMENTS = {
+    "drawn": (lambda game: game.can_pass, f"{TURN}, .prompt button"),
+    "catch": (lambda game: game.exposed not in (None, 0), f"{TURN}, .catch .name"),
+    "match-won": (lambda game: game.phase == "over", ".champion h2"),
+}
+
+
+@pytest.mark.parametrize("moment", MOMENTS)
+def test_ten_long_names_fit_each_moment_of_a_round(house, scan, moment):
+    has_come, in_view = MOMENTS[moment]
+    players = tuple(map(Player, LONG_NAMES))
+    setup = Setup(mode=Mode.DEALT, players=players, rules=Rules(target_score=1))
+    with Store(house.state_dir) as store:
+        table = Table.start(store, setup, TEN_PLAY)
+        while not has_come(game := table.view(0).round):
+            if game.showdown:
+                table.settle(table.revision, game.turn)
+            else:
+                move, _ = plan_turn(json.loads(msgspec.json.encode(table.view(game.turn))))
+                table.move(table.revision, parse_move(move))
+    house.start_table(unit=False)
+    phone = scan()
+    if moment != "match-won":
+        phone.tap(MUM)
+    phone.page.wait_for_selector(in_view)
+    phone.look(f"{moment}-10", in_view)

@@ -24,6 +24,18 @@ def test_an_old_link_does_not_cost_a_phone_its_key(house, scan):
     scan(key="").look("no-key")
 
 
+def test_a_warning_waits_in_the_title_s_place_until_it_is_read(house, scan):
+    (house.state_dir / "matches.db").touch()
+    house.start_table(unit=False)
+    phone = scan()
+    phone.tap("Something is wrong")
+    phone.sees("The file of saved matches was empty")
+    phone.look("warning", ".notice.bad")
+    phone.tap("Back")
+    phone.is_at("Game night")
+    expect(phone.button("Something is wrong")).to_have_count(0)
+
+
 def test_each_phone_follows_its_browser_s_language_and_can_switch(house, scan):
     house.start_table(unit=False)
     malaysian, british = scan(locale="ms-MY"), scan()

@@ -64,6 +64,7 @@ def test_a_match_to_500(house, scan):
     phone.tap("Showdown", "Mia", "Dad", exact=True)
     house.duel(early="right")
     phone.sees("False start by Dad! Mia wins.")
+    phone.outwaits_result()
     phone.look("false-start")
 
     # A slip of the finger, undone after a reload.
@@ -149,6 +150,7 @@ def test_ten_players_and_a_unit_that_fails(house, scan):
     phone.tap("Showdown", "Grandma", "Theo")
     house.duel(left=0.31, right=0.24)
     phone.sees("Theo beats Grandma")
+    phone.outwaits_result()
     phone.look("scores-10")
 
     phone.tap("Showdown", "Sam", "Ola")
@@ -163,6 +165,7 @@ def test_ten_players_and_a_unit_that_fails(house, scan):
     phone.sees("Ravi beats Zoë!")
     house.start_unit()
     phone.sees("Press the timer button to duel")
+    expect(phone.page.get_by_text("not answering")).to_have_count(0)
 
     phone.tap("Rules")
     phone.sees("House rules tonight")
@@ -206,6 +209,7 @@ def test_a_laptop_with_no_unit_plays_on_a_simulated_one_by_keyboard(house, scan)
     laptop.page.wait_for_selector(".arena.go")
     laptop.button("left paddle").tap()
     laptop.sees("Left beats Right!")
+    laptop.outwaits_result()
     laptop.look("simulated")
 
 

@@ -78,9 +78,8 @@ export function scoreScreen(draft) {
   const absent = old?.absent ?? match.out;
   const shown = old ?? rounds.at(-1);
   const line = shown ? roundText(match, shown) : "";
-  const recalled = old ? t("Now: {line}", { line }) : t("Last: {line}", { line });
-  /** @param {string} [hands] A question has no room for nine of them. */
-  const reminder = (hands) => shown && h("p.last-entry", recalled, " ", hands);
+  const reminder =
+    shown && h("p.last-entry", old ? t("Now: {line}", { line }) : t("Last: {line}", { line }));
   const { winner } = draft;
   if (winner === undefined || absent.includes(winner)) {
     const choose = change((/** @type {number} */ seat) => (draft.winner = seat));
@@ -88,7 +87,7 @@ export function scoreScreen(draft) {
     return {
       title: t("Round {round}: who went out?", { round }),
       layout: "question",
-      body: [reminder(), ui.playerButtons(match.players, choose, describe)],
+      body: [reminder, ui.playerButtons(match.players, choose, describe)],
     };
   }
 
@@ -106,7 +105,7 @@ export function scoreScreen(draft) {
   });
   return {
     title: t("Round {round}: {name} went out", { round, name: match.players[winner].name }),
-    body: ui.form(submit, reminder(shown && handsText(match, shown)), body),
+    body: ui.form(submit, reminder, body),
   };
 }
 
