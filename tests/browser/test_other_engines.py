@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from selenium import webdriver
-from selenium.common.exceptions import WebDriverException
+from selenium.common.exceptions import TimeoutException, WebDriverException
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.browser.phone import SCREENS
@@ -19,8 +19,9 @@ from unit import State
 SHORT_ROUND = 3020
 _MATCH = """const done = arguments[0];
     import("/lib/state.js").then(({ app }) => done(app.snapshot?.match ?? null));"""
-_BUTTON = """return [...document.querySelectorAll("button:enabled:not([data-settling])")].find(
-    (each) => (each.getAttribute("aria-label") ?? each.textContent).includes(arguments[0]));"""
+_BUTTON = """const first = [...document.querySelectorAll("button:enabled")].find(
+        (each) => (each.getAttribute("aria-label") ?? each.textContent).includes(arguments[0]));
+    return first?.matches("[data-settling]") ? null : first;"""
 _AIM = """window.taken = false;
     arguments[0].addEventListener("click", () => (taken = true));
     arguments[0].scrollIntoView({ block: "center" });"""
@@ -71,13 +72,19 @@ class Window:
     def until(self, condition, what):
         # A redraw can take an element away between finding it and using it.
         wait = WebDriverWait(self._browser, 60, 0.05, ignored_exceptions=[WebDriverException])
-        return wait.until(lambda _: condition(), what)
+        try:
+            return wait.until(lambda _: condition())
+        except TimeoutException:
+            pytest.fail(f"Waited for {what!r}. The page shows:\n{self._text()}")
+
+    def _text(self):
+        return self._browser.execute_script("return app.innerText")
 
     def match(self):
         return self._browser.execute_async_script(_MATCH)
 
     def sees(self, text):
-        self.until(lambda: text in self._browser.execute_script("return app.innerText"), text)
+        self.until(lambda: text in self._text(), text)
 
     def tap(self, *names):
         for name in names:
