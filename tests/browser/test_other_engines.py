@@ -13,10 +13,9 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.browser.phone import SCREENS
 from tests.browser.plays import plan_turn
-from unit import State
 
-# Against a bot, whoever plays the first card that fits meets a showdown, and soon a round's end.
-SHORT_ROUND = 3020
+# Whoever plays the first card that fits loses one showdown to the bot, and goes out in eight moves.
+SHORT_ROUND = 21
 _MATCH = """const done = arguments[0];
     import("/lib/state.js").then(({ app }) => done(app.snapshot?.match ?? null));"""
 _BUTTON = """const first = [...document.querySelectorAll("button:enabled")].find(
@@ -109,7 +108,7 @@ class Window:
 
 @pytest.mark.parametrize("backend", ["mock", "gpiozero"])
 def test_a_round_of_each_kind_with_a_duel(engine, house, backend):
-    house.start_unit(backend)
+    house.start_unit(backend, "[referee]\ntimeout_ms = 60000\n")
     house.start_table(seed=SHORT_ROUND)
     window = Window(engine, f"{house.address}#{house.key}")
     window.tap("We have real cards")
@@ -120,7 +119,12 @@ def test_a_round_of_each_kind_with_a_duel(engine, house, backend):
     paddles = engine.find_elements("css selector", "button.paddle")
     assert len(paddles) == (2 if backend == "mock" else 0)
     window.keep_picture(f"duel-{backend}")
-    house.duel(begin=State.ARMED, left=0.2, right=0.6)
+    if paddles:
+        window.tap("timer")
+        window.sees("GO!")
+        paddles[0].click()
+    else:
+        house.duel(left=0.2, right=0.6)
     window.sees("Ann beats Ben!")
     window.tap("End of round", "Ann", "Add 7", "Add Skip", "Score the round")
     window.sees("Round 2")
@@ -140,12 +144,8 @@ def test_a_round_of_each_kind_with_a_duel(engine, house, backend):
         seen = match["revision"]
         if match["showdown"]:
             window.sees("Take the left paddle.")
-            if backend == "mock":
-                window.tap("timer")
-                window.sees("GO!")
-                window.tap("left paddle")
-            else:
-                house.duel(left=0.0)
+            # Slower than the bot, so that a busy machine does not change the round.
+            house.duel(left=0.6)
             window.until(lambda: not window.match()["showdown"], "the verdict")
             duels += 1
             continue
