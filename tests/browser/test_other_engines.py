@@ -1,6 +1,7 @@
 """A whole round of each kind, with a duel, in WebKit (Safari's engine) and in Firefox."""
 
 import contextlib
+import json
 import os
 import shutil
 import subprocess
@@ -16,13 +17,19 @@ from tests.browser.plays import plan_turn
 
 # Whoever plays the first card that fits loses one showdown to the bot, and goes out in eight moves.
 SHORT_ROUND = 21
-_MATCH = """const done = arguments[0];
-    import("/lib/state.js").then(({ app }) => done(app.snapshot?.match ?? null));"""
+# Firefox gives these scripts their own globals and modules, so they leave their notes on the body.
+_LISTEN = """const { parse } = window.JSON;
+    window.JSON.parse = (text, ...rest) => {
+        const heard = parse(text, ...rest);
+        if (heard?.is === "snapshot") document.body.dataset.snapshot = text;
+        return heard;
+    };"""
 _BUTTON = """const first = [...document.querySelectorAll("button:enabled")].find(
         (each) => (each.getAttribute("aria-label") ?? each.textContent).includes(arguments[0]));
     return first?.matches("[data-settling]") ? null : first;"""
-_AIM = """window.taken = false;
-    arguments[0].addEventListener("click", () => (taken = true));
+_AIM = """const { dataset } = document.body;
+    dataset.taken = "";
+    arguments[0].addEventListener("click", () => (dataset.taken = "yes"));
     arguments[0].scrollIntoView({ block: "center" });"""
 
 
@@ -67,6 +74,7 @@ class Window:
     def __init__(self, browser, link):
         self._browser = browser
         browser.get(link)
+        browser.execute_script(_LISTEN)
 
     def until(self, condition, what):
         # A redraw can take an element away between finding it and using it.
@@ -76,11 +84,14 @@ class Window:
         except TimeoutException:
             pytest.fail(f"Waited for {what!r}. The page shows:\n{self._text()}")
 
+    def _noted(self, name):
+        return self._browser.execute_script(f"return document.body.dataset.{name}")
+
     def _text(self):
         return self._browser.execute_script("return app.innerText")
 
     def match(self):
-        return self._browser.execute_async_script(_MATCH)
+        return json.loads(self._noted("snapshot"))["match"]
 
     def sees(self, text):
         self.until(lambda: text in self._text(), text)
@@ -103,7 +114,7 @@ class Window:
         if button := self._browser.execute_script(_BUTTON, name):
             self._browser.execute_script(_AIM, button)
             button.click()
-        return button and self._browser.execute_script("return taken")
+        return button and self._noted("taken")
 
 
 @pytest.mark.parametrize("backend", ["mock", "gpiozero"])
