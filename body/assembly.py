@@ -22,6 +22,8 @@ Mover = Literal["arm", "left paddle", "right paddle"]
 
 @dataclass(frozen=True, eq=False)
 class Piece:
+    """A printed or bought part in its place, and the way that it gets there."""
+
     name: str  # of its STL, or of what is bought
     shape: Part
     colour: str
@@ -92,10 +94,11 @@ def _switch(it: Layout) -> Step:
     screws = [Screw(2, 20, (at.BASE_X, y, it.switch_z), RIGHT) for y in it.switch_holes_y]
     pieces = (
         Piece("switch", bought.switch(it), "black", UP, 40),
+        Piece("lever", bought.lever(it), "red", UP, 40),
         *_screws(screws, 35),
         *(Piece("M2 nut", bought.nut(it, y), "steel", RIGHT, 30) for y in it.switch_holes_y),
     )
-    return Step("switch", pieces, (0.55, -0.5, 1.5), onto=(_printed(it, "paddle-box", "dark"),))
+    return Step("switch", pieces, (1, -0.6, 1.15), onto=(_printed(it, "paddle-box", "dark"),))
 
 
 def _printed(it: Layout, name: str, colour: str, place: Location | None = None) -> Piece:
@@ -121,7 +124,7 @@ def _paddles(it: Layout, boxes: Step) -> Step:
         *_screws([trip], 95, "right paddle"),
         *(Piece("foot", bought.foot(x, y), "black", DOWN, 22) for x, y in feet),
     ]
-    return Step("paddles", tuple(_both_ends(pieces)), (0.12, -1, 0.3), onto=boxes.result)
+    return Step("paddles", tuple(_both_ends(pieces)), (0.12, -1, -0.5), onto=boxes.result)
 
 
 def _boards(it: Layout, paddles: Step) -> Step:
@@ -133,11 +136,11 @@ def _boards(it: Layout, paddles: Step) -> Step:
     pieces = (
         Piece("board", bought.circuit_board(board), "green", via=slide),
         Piece("board's fittings", bought.board_fittings(board), "black", via=slide),
-        Piece("stripboard", bought.bare_stripboard(), "tan", UP, 45),
-        Piece("stripboard's fittings", bought.stripboard_fittings(), "green", UP, 45),
+        Piece("stripboard", bought.bare_stripboard(), "tan", UP, 20),
+        Piece("stripboard's fittings", bought.stripboard_fittings(), "blue", UP, 20),
         *_screws((Screw(2.5, 6, seat, DOWN) for seat in seats), 75),
     )
-    return Step("boards", pieces, (-1, -0.45, 1.3), onto=paddles.result)
+    return Step("boards", pieces, (0.1, -1, 1.25), onto=paddles.result)
 
 
 def _lid(it: Layout) -> Step:

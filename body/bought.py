@@ -16,6 +16,8 @@ from body.layout import (
     SHAFT_Z,
     STRIPBOARD,
     SWITCH_X,
+    TRIP_SCREW_LENGTH,
+    TRIP_SCREW_SEAT,
     WALL,
     Layout,
     Point,
@@ -133,12 +135,17 @@ def switch(it: Layout) -> Part:
         box(about(it.trip_screw_x, 2), about(at, 1), (z - size.below_holes, z))
         for at in (y[0] + 1.6, sum(y) / 2, y[1] - 1.6)
     ]
-    # The lever is drawn pressed right down, where it is when the paddle is on its stops.
-    hinge, tip = z + size.above_holes, z + size.clicks_at - size.overtravel
-    blade = [(y[0] + 2, hinge - 1), (1.5, tip - 0.2), (1.5, tip), (y[0] + 2, hinge + 0.2)]
-    lever = along_x(polygon(blade), about(it.trip_screw_x, 3.6))
     holes = [rod((x[0], at, z), RIGHT, size.thickness, 2.35) for at in it.switch_holes_y]
-    return solid([case, lever, *terminals], holes)
+    return solid([case, *terminals], holes)
+
+
+def lever(it: Layout) -> Part:
+    """The switch's lever, rising from its hinge to the trip screw of a paddle at rest."""
+    start = 2 - it.switch.length / 2 - it.switch.tip_from_middle
+    hinge = it.switch_z + it.switch.above_holes
+    tip = TRIP_SCREW_SEAT - TRIP_SCREW_LENGTH
+    blade = [(start, hinge), (1.5, tip - 0.4), (1.5, tip), (start, hinge + 0.4)]
+    return along_x(polygon(blade), about(it.trip_screw_x, 3.6))
 
 
 def nut(it: Layout, y: float) -> Part:

@@ -17,7 +17,7 @@ from body.assembly import Piece, Step, posed, unit
 from body.layout import BED, PINCH, Layout
 from body.parts.base import passage
 from body.rays import Array, Obstacles, all_around, unit_length
-from body.shapes import from_manifold, to_manifold, to_mesh
+from body.shapes import SAG, from_manifold, to_manifold, to_mesh
 from unit.config.bodies import BODIES
 
 LAYER = 0.2
@@ -107,13 +107,27 @@ def _poses(it: Layout, count: int) -> Iterator[tuple[float, float]]:
     return zip(leans.tolist(), np.linspace(0, it.travel, count).tolist(), strict=True)
 
 
+def differs(one: trimesh.Trimesh, other: trimesh.Trimesh) -> bool:
+    """Whether two meshes are of different shapes, however each was cut into triangles."""
+    near = 2 * SAG
+    for a, b in ((one, other), (other, one)):
+        surface, stray = Obstacles([to_manifold(b)]), a.triangles_center
+        for way in all_around(40):
+            if len(stray):
+                owner, distance, _ = surface.first_hit(stray - way * near, way)
+                stray = stray[(owner < 0) | (distance > 2 * near)]
+        if len(stray):
+            return True
+    return False
+
+
 def collisions(it: Layout) -> set[str]:
     pieces = unit(it)
     found = {
         f"{a.name} hits {b.name}" for a, b in combinations(pieces, 2) if _overlap(a.solid, b.solid)
     }
     moving = [piece for piece in pieces if piece.moves]
-    still = [piece for piece in pieces if not piece.moves]
+    still = [piece for piece in pieces if not piece.moves and piece.name != "lever"]  # it gives way
     for (lean, pressed), piece in product(_poses(it, 25), moving):
         hit = _in_the_way(posed(piece, lean, pressed), still)
         found |= {f"{piece.name}, moving, hits {name}" for name in hit}

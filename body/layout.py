@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass
 from math import asin, cos, degrees, dist, isfinite, radians, sin
 
-from body.parameters import Board, Parameters
+from body.parameters import BOARDS, Board, Parameters
 from unit.config.bodies import BODIES
 
 Point = tuple[float, float]
@@ -156,6 +156,11 @@ class Layout(Parameters):
         return self.servo.length / 2 - self.servo.shaft_from_end
 
     @property
+    def servo_room(self) -> Point:
+        """The length and width left for its case. Cases vary, and the screws are what place it."""
+        return self.servo.length + self.fit + 0.5, self.servo.width + self.fit + 0.5
+
+    @property
     def fan_side(self) -> list[Point]:
         """The right side of the fan, from its foot to the end of its roof."""
         return [(FOOT_X, LID_TOP), (FOOT_X, LID_TOP + 8), polar(self.roof, self.fan_degrees)]
@@ -177,7 +182,7 @@ class Layout(Parameters):
 
 
 class ParameterError(ValueError):
-    pass
+    """Names each parameter that cannot work, and why."""
 
 
 def checked(layout: Layout) -> Layout:
@@ -211,8 +216,8 @@ def _out_of_range(it: Layout) -> Iterator[str]:
     loaded = card.width + 2 * CARELESS + 1.5
     shortest_trip = it.travel - switch.overtravel
     limits = [
-        ("fit", it.fit, 0, 0.5, "screws must enter their holes, and still bite"),
-        ("button_hole", it.button_hole, 6, 25, "the button stands behind the fan"),
+        ("fit", it.fit, 0, 0.35, "screws must enter their holes, and still bite"),
+        ("button_hole", it.button_hole, 12, 25, "the button stands behind the fan"),
         ("buzzer_diameter", it.buzzer_diameter, 9, 17, "its ring must surround the grille"),
         ("leaf", it.leaf, 0.8, 1.4, "a thinner one does not print, and a thicker one cracks"),
         ("travel", it.travel, 2, 4, "a gap that closes must be too narrow for a finger"),
@@ -232,11 +237,14 @@ def _out_of_range(it: Layout) -> Iterator[str]:
         ("servo.width", servo.width, 8, 14, "only a micro servo is safe near hands"),
         ("servo.stall_nm", servo.stall_nm, 0.12, 0.3, "it must throw, and must not hurt"),
         ("servo.degrees_per_s", servo.degrees_per_s, 500, 700, "its speed is the cards' speed"),
+        ("servo.degrees_per_us", servo.degrees_per_us, 0.08, 0.1, "it sets the arm's swing"),
+        ("servo.horn_rise", servo.horn_rise, 0.5, 4, "the horn must clear the servo's case"),
+        ("servo.shaft_from_end", servo.shaft_from_end, 4, 8, "its posts stand inside the foot"),
         ("servo.base_to_tab", servo.base_to_tab, 14, servo.height - 8, "it rests on its tabs"),
         ("servo.hole_pitch", servo.hole_pitch, servo.length + 4, servo.tab_span, "tabs hold it"),
         ("switch.thickness", switch.thickness, 5, 8.5, "its screws are 20 mm long"),
         ("switch.length", switch.length, 12, 22, "it lies between the holes for the wires"),
-        ("switch.hole_pitch", switch.hole_pitch, 5, min(12, switch.length - 3), "screws hold it"),
+        ("switch.hole_pitch", switch.hole_pitch, 6, min(12, switch.length - 3), "screws hold it"),
         ("switch.tip_from_middle", switch.tip_from_middle, 0, 8, "its screws need their window"),
         ("switch.clicks_at", switch.clicks_at, switch.above_holes + 1, 13, "it is under the pad"),
         ("board.length", it.board.length, 20, 90, "it lies in a corner of the base"),
@@ -245,6 +253,8 @@ def _out_of_range(it: Layout) -> Iterator[str]:
     for name, value, low, high, why in limits:
         if not low - 1e-9 <= value <= high + 1e-9:
             yield f"{name} = {value:g}, but it must be from {low:g} to {high:g}: {why}."
+    if it.board not in BOARDS:
+        yield f"board = {it.board.name}, but only the boards in BOARDS get a base. Add it there."
     if not 5 <= it.trip_newtons <= 10:
         yield (
             f"leaf = {it.leaf:g} with stiffness_mpa = {it.stiffness_mpa:g} trips at "

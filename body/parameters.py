@@ -9,6 +9,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Servo:
+    """A micro servo's case, and what its datasheet says of its motion."""
+
     length: float  # of the case, without its tabs
     width: float
     tab_span: float
@@ -159,6 +161,8 @@ BOARDS = (ZERO_2_W, PI_3, PI_4, PI_5, UNO, NANO)
 
 @dataclass(frozen=True)
 class Parameters:
+    """The choices themselves. `layout.py` refuses any that cannot work."""
+
     servo: Servo = SG90
     switch: Switch = SS_5GL
     board: Board = ZERO_2_W  # the one in the pictures; every board's base is built

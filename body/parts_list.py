@@ -15,7 +15,7 @@ _SCREW_USES = {
     "M3 × 16": "The paddles' trip screws",
     "M2.5 × 6": "The board and the stripboard. An Uno takes one fewer, and a Nano four fewer",
     "M2 × 20": "The switches",
-    "M2 × 8": "The servo and the arm. Pointed, self-tapping ones. Add four washers",
+    "M2 × 8": "The servo and the arm. Pointed, self-tapping ones",
 }
 
 
@@ -35,7 +35,7 @@ def _to_buy(it: Layout, counts: Counter[str]) -> list[tuple[int, str, float]]:
     size = stripboard.HOLES
     return [
         (1, "Raspberry Pi Zero 2 W with its header. Or a Pi 3, 4 or 5, or an Arduino Uno or "
-         "classic Nano with a USB lead to a Linux laptop", 20),
+         "classic Nano, with its pins and a USB lead to a Linux laptop", 20),
         (1, "microSD card, 16 GB or more (not for an Arduino)", 7),
         (1, "The Pi's own power supply (not for an Arduino)", 10),
         (1, "5 V, 2 A USB adapter or power bank for the servo, and a USB lead with bare ends, "
@@ -77,6 +77,7 @@ def parts_list(it: Layout) -> str:
     ]
     fixings = [(counts[name], name, _SCREW_USES[name]) for name in screws]
     fixings.append((counts["M2 nut"], "M2 nut", "The switches"))
+    fixings.append((4, "M2 washer", "Two for the arm's screws, and two in case it rubs the roof"))
     return f"""# Parts
 
 Everything for [the printed unit](build.md). `make body` writes this page from the model.
@@ -106,9 +107,10 @@ All have pan heads, and lengths are under the head. They cut their own threads i
 ## Tools
 
 - A 3D printer with a 0.4 mm nozzle and room for 180 × 180 × 85 mm.
-- A soldering iron, wire strippers, side cutters and a multimeter.
+- A soldering iron and solder, wire strippers, side cutters and a multimeter.
 - Small screwdrivers, no more than 130 mm long, and tweezers or fine pliers.
-- A 2.7 mm drill bit for the stripboard, and a 1.5 mm one for the servo's horn.
+- A craft knife and a 2.7 mm drill bit for the stripboard, and a 1.5 mm bit for the servo's horn.
+- A small flat file.
 - Superglue for the trim, and a hot-glue gun for the lights and the buzzer.
 - A half-litre and a one-litre bottle of water, to set the paddles.
 """

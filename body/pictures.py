@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from manifold3d import Manifold
+from manifold3d import CrossSection, Manifold
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 from trimesh.transformations import quaternion_matrix
@@ -14,6 +13,7 @@ from trimesh.transformations import quaternion_matrix
 from body import layout as at
 from body.assembly import Piece, Step, posed, steps, unit
 from body.layout import Layout
+from body.parts.trim import star
 from body.rays import Array
 from body.render import COLOURS, Scene, render
 from body.shapes import from_manifold
@@ -24,12 +24,17 @@ _FILM_MS, _FRAME_MS, _SLOWER = (20, 404), 16, 4
 _THREE_CARDS = Conditions(Side.RIGHT, 0.4, 0.9, ((0, 0, 0), (2, -2, 2), (-2, 1.5, -2)))
 
 
-def _card(it: Layout, pose: Array) -> Manifold:
-    """`pose` is MuJoCo's: a place in metres, and a quaternion."""
-    matrix = quaternion_matrix(pose[3:])  # type: ignore[no-untyped-call]
-    matrix[:3, 3] = pose[:3] * 1000
-    size = (it.card.width, it.card.length, it.card.thickness)
-    return Manifold.cube(size, center=True).transform(matrix[:3])
+def _cards(it: Layout, joints: Array) -> Iterator[tuple[Manifold, str]]:
+    """After the arm's angle, MuJoCo gives each card's place in metres, and a quaternion."""
+    card = it.card
+    outline = CrossSection.square((card.width - 10, card.length - 10), center=True).offset(5)
+    ink = outline.offset(-3.5) - CrossSection([star(18)])
+    for pose, colour in zip(joints[1:].reshape(-1, 7), ("blue", "yellow", "green"), strict=True):
+        matrix = quaternion_matrix(pose[3:])  # type: ignore[no-untyped-call]
+        matrix[:3, 3] = pose[:3] * 1000
+        for shape, paint in ((outline - ink, "white"), (ink, colour)):
+            plate = shape.extrude(card.thickness).translate((0, 0, -card.thickness / 2))
+            yield plate.transform(matrix[:3]), paint
 
 
 def _whole(it: Layout, lean: float = 0) -> list[tuple[Manifold, str]]:
@@ -47,46 +52,49 @@ def _trail(piece: Piece) -> Manifold:
     return Manifold.batch_hull([Manifold.sphere(0.35, 6).translate(tuple(end)) for end in ends])
 
 
+def _paled(things: Sequence[tuple[Manifold, str]]) -> list[tuple[Manifold, str]]:
+    """Holes and posts do not show in a dark part."""
+    return [(solid, "pale" if colour == "dark" else colour) for solid, colour in things]
+
+
 def _exploded(step: Step) -> Scene:
     things = [(piece.solid, piece.colour) for piece in step.onto]
     things += [(_moved(piece), piece.colour) for piece in (*step.brings, *step.pieces)]
-    things = [(solid, "pale" if colour == "dark" else colour) for solid, colour in things]
     things += [(_trail(piece), "orange") for piece in step.pieces if piece.screw]
-    return Scene(things, step.seen_from, (900, 600))
+    return Scene(_paled(things), step.seen_from, (900, 600))
 
 
 def _paddle_cut_open(it: Layout) -> Scene:
     keep = Manifold.cube((120, 50, 60)).translate((at.BASE_X - 6, 0, -at.FEET))
+    whole = ("switch", "lever")
     things = [
-        (piece.solid if piece.screw or piece.name == "switch" else piece.solid ^ keep, piece.colour)
+        (piece.solid if piece.screw or piece.name in whole else piece.solid ^ keep, piece.colour)
         for piece in unit(it)
         if "board" not in piece.name and not (piece.solid ^ keep).is_empty()
     ]
-    things = [(solid, "pale" if colour == "dark" else colour) for solid, colour in things]
-    return Scene(things, (0.12, -1, 0.16), (900, 480))
+    return Scene(_paled(things), (0.12, -1, 0.16), (900, 480))
 
 
-def _throw(it: Layout) -> list[Scene]:
-    film = throw(it, fan_design(it), _THREE_CARDS, at_least_ms=_FILM_MS[1]).film
+def _throw(it: Layout, film: Array) -> list[Scene]:
     reach = Manifold.cube((1, 1, 1)).translate((390, 0, 0))
     frame = [*(solid for solid, _ in _whole(it)), reach]
     scenes = []
     for joints in film[slice(*_FILM_MS, _FRAME_MS)]:
-        cards = zip(joints[1:].reshape(-1, 7), ("green", "yellow", "red"), strict=True)
-        things = _whole(it, np.degrees(joints[0])) + [(_card(it, pose), c) for pose, c in cards]
+        things = [*_whole(it, np.degrees(joints[0])), *_cards(it, joints)]
         scenes.append(Scene(things, (0.1, -1, 0.42), (720, 340), frame, -at.FEET))
     return scenes
 
 
 def pictures(it: Layout) -> Iterator[tuple[str, list[Scene]]]:
     """Each picture's file name, and its one scene or its frames."""
-    portrait = Scene(_whole(it), (0.5, -1, 0.45), (1200, 740), table=-at.FEET)
-    yield "unit.png", [portrait]
-    yield "unit-back.png", [replace(portrait, seen_from=(0.75, 1, 0.5), size=(900, 600))]
+    film = throw(it, fan_design(it), _THREE_CARDS, at_least_ms=_FILM_MS[1]).film
+    loaded = [*_whole(it), *_cards(it, film[0])]
+    yield "unit.png", [Scene(loaded, (0.5, -1, 0.5), (1200, 740), table=-at.FEET)]
+    yield "unit-back.png", [Scene(_whole(it), (0.75, 1, 0.5), (900, 600), table=-at.FEET)]
     yield "paddle.png", [_paddle_cut_open(it)]
     for step in steps(it):
         yield f"step-{step.name}.png", [_exploded(step)]
-    yield "throw.gif", _throw(it)
+    yield "throw.gif", _throw(it, film)
 
 
 def _subject(scenes: Sequence[Scene]) -> list[float]:
@@ -113,15 +121,19 @@ def is_current(path: Path, scenes: Sequence[Scene]) -> bool:
 
 def draw(path: Path, scenes: Sequence[Scene]) -> None:
     subject = json.dumps(_subject(scenes), separators=(",", ":"))
-    first, *rest = (render(scene) for scene in scenes)
-    palette = first.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=3)
-    if rest:
-        frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in rest]
+    # All the frames are given their colours at once, so that none flickers.
+    strip = Image.fromarray(np.vstack([np.array(render(scene)) for scene in scenes]))
+    if len(scenes) > 1:
+        (width, height), strip = scenes[0].size, strip.quantize(255)
+        first, *rest = (
+            strip.crop((0, y, width, y + height)) for y in range(0, strip.height, height)
+        )
         pauses = [900, *[_FRAME_MS * _SLOWER] * (len(rest) - 1), 1400]
-        palette.save(
-            path, save_all=True, append_images=frames, duration=pauses, loop=0, comment=subject
+        first.save(
+            path, save_all=True, append_images=rest, duration=pauses, loop=0, comment=subject
         )
     else:
         notes = PngInfo()
         notes.add_text("comment", subject, zip=True)
-        (palette if scenes[0].table is None else first).save(path, pnginfo=notes, optimize=True)
+        still = strip.quantize(255, kmeans=2) if scenes[0].table is None else strip
+        still.save(path, pnginfo=notes, optimize=True)

@@ -28,6 +28,8 @@ def all_around(count: int) -> Array:
 
 
 class Obstacles:
+    """Solids that many rays can be cast at in one call."""
+
     def __init__(self, solids: Sequence[Manifold]) -> None:
         meshes = [from_manifold(solid) for solid in solids]
         whole: Any = trimesh.util.concatenate(meshes)

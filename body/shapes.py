@@ -17,6 +17,8 @@ from build123d import (
     extrude,
 )
 from manifold3d import Manifold, Mesh
+from OCP.BRepMesh import BRepMesh_IncrementalMesh
+from OCP.BRepTools import BRepTools
 
 from body.layout import Point
 
@@ -26,6 +28,7 @@ Xyz = tuple[float, float, float]
 UP, DOWN = (0, 0, 1), (0, 0, -1)
 RIGHT, LEFT = (1, 0, 0), (-1, 0, 0)
 BACK, FRONT = (0, 1, 0), (0, -1, 0)
+SAG = 0.02  # the furthest that a mesh's flat faces stray from a curve
 
 
 def about(middle: float, width: float) -> Span:
@@ -83,8 +86,11 @@ def along_x(face: Sketch, x: Span) -> Part:
     return extrude(Pos(x[0], 0, 0) * (Plane.YZ * face), x[1] - x[0], dir=RIGHT)
 
 
-def to_mesh(part: Part) -> trimesh.Trimesh:
-    vertices, faces = part.tessellate(0.03, 0.25)
+def to_mesh(part: Part, facet_radians: float = 0.3) -> trimesh.Trimesh:
+    # build123d's own tolerance grows with a curve's size, which leaves flats on the fan's roof.
+    BRepTools.Clean_s(part.wrapped)
+    BRepMesh_IncrementalMesh(part.wrapped, SAG, False, facet_radians, False)
+    vertices, faces = part.tessellate(1)  # so coarse that it keeps the mesh just made
     return trimesh.Trimesh([tuple(vertex) for vertex in vertices], faces)
 
 

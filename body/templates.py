@@ -149,6 +149,7 @@ def _roof_and_box(sheet: _Sheet, it: Layout) -> None:
     sheet.line([(-at.FOOT_X, 10), (-at.FOOT_X, -at.FAN_Y), (at.FOOT_X, -at.FAN_Y)], dashed=True)
     sheet.line([(at.FOOT_X, -at.FAN_Y), (at.FOOT_X, 10)], dashed=True)
     sheet.line([(0, 10), (0, -70)], dashed=True)
+    sheet.line([(-60, 0), (60, 0)], dashed=True)
     for x, y in (at.COUNTDOWN, at.GO, *at.ARROWS):
         sheet.cross(x, y)
     for x, y in at.ARROWS:
@@ -159,8 +160,8 @@ def _roof_and_box(sheet: _Sheet, it: Layout) -> None:
     sheet.write(
         72,
         -10,
-        "THE TOP OF THE BOX. Lay the long dashed line on its middle,",
-        "and draw that line on down both sides of the box.",
+        "THE TOP OF THE BOX. The two long lines cross at its centre.",
+        "Draw the one through the lights on down both sides of the box.",
         "Pierce each cross to 5 mm, for a light. Colour the arrows red.",
     )
     sheet.end_page("Sheet 3 of 3.")

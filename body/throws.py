@@ -130,6 +130,8 @@ def tray_design(it: Layout) -> Design:
 
 @dataclass(frozen=True)
 class Conditions:
+    """What varies from one throw to the next."""
+
     loser: Side
     friction: float
     speed: float  # as a share of the servo's rated speed
@@ -262,6 +264,8 @@ def _steady_load(loads: Sequence[float], errors: Sequence[float]) -> float:
 
 @dataclass(frozen=True)
 class Figures:
+    """What a run of throws came to, over all of its cards."""
+
     cards: int
     share_far_enough: float
     on_winners_side: int

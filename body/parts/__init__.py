@@ -7,13 +7,15 @@ from functools import cache
 from build123d import Part, Pos, Rot
 
 from body.layout import Layout
-from body.parameters import BOARDS, Board
+from body.parameters import BOARDS
 from body.parts import base, fan, paddle, trim
 from body.shapes import Xyz
 
 
 @dataclass(frozen=True)
 class Printed:
+    """How to draw a part, and what the parts list says of it."""
+
     draw: Callable[[Layout], Part]
     colour: str
     turns: tuple[Xyz, ...] = ()  # from how it is drawn to how it prints
@@ -21,11 +23,9 @@ class Printed:
 
 
 def _base(name: str) -> Printed:
-    def board(it: Layout) -> Board:
-        return next(board for board in (it.board, *BOARDS) if board.base == name)
-
-    names = ", ".join(board.name for board in BOARDS if board.base == name)
-    return Printed(lambda it: base.base(it, board(it)), "dark", note=f"Only for: {names}")
+    boards = [board for board in BOARDS if board.base == name]
+    names = ", ".join(board.name for board in boards)
+    return Printed(lambda it: base.base(it, boards), "dark", note=f"Only for: {names}")
 
 
 PRINTED = {
@@ -47,8 +47,8 @@ PRINTED = {
 
 
 def drawn(it: Layout, name: str) -> Part:
-    # Only a base depends on the board, so the boards share the work of drawing the rest.
-    return _drawn(it if name.startswith("base") else replace(it, board=BOARDS[0]), name)
+    # No part depends on which board is chosen, so each is drawn once for all of them.
+    return _drawn(replace(it, board=BOARDS[0]), name)
 
 
 @cache

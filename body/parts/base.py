@@ -1,6 +1,6 @@
 """The base, which holds the board and the stripboard, and its lid."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import cos, radians, sin
 
 from build123d import Axis, Part, Rectangle, Sketch, chamfer, fillet
@@ -112,8 +112,10 @@ def _standoffs(it: Layout, board: Board) -> Iterator[Part]:
             yield screwed(x, y, board.standoff)
 
 
-def base(it: Layout, board: Board) -> Part:
-    cuts = [along_z(_plan(WALL), (WALL, BASE_TOP)), *_windows(board), *_vents()]
+def base(it: Layout, boards: Sequence[Board]) -> Part:
+    """For boards that have the same holes. Its windows suit them all."""
+    cuts = [along_z(_plan(WALL), (WALL, BASE_TOP)), *_vents()]
+    cuts += [window for board in boards for window in _windows(board)]
     for side in (-1, 1):
         start = side * (BASE_X - WALL / 2) - WALL
         cuts += [rod((start, y, z), RIGHT, 2 * WALL, it.clearance(3)) for y, z in JOINT_SCREWS]
@@ -124,7 +126,7 @@ def base(it: Layout, board: Board) -> Part:
     notch_x, notch_z = SUPPLY_NOTCH
     cuts.append(box(about(notch_x, 4.4), (BASE_Y - WALL, BASE_Y), about(notch_z, 5)))
     tub = solid([along_z(_plan(0), (0, BASE_TOP))], cuts)
-    return solid([tub, *_lid_posts(it), *_standoffs(it, board)])
+    return solid([tub, *_lid_posts(it), *_standoffs(it, boards[0])])
 
 
 def lid(it: Layout) -> Part:

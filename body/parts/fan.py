@@ -86,7 +86,7 @@ def _shell(it: Layout, plate: Span, rim: Span) -> Part:
 def _servo_posts(it: Layout) -> Iterator[Part]:
     """Each leans in to its tab, and leaves room lower down for the servo's lead."""
     for side in (-1, 1):
-        near = it.servo_x + side * (it.servo.length + it.fit) / 2
+        near = it.servo_x + side * it.servo_room[0] / 2
         far, relief, tab = near + side * 9, near + side * 4, it.servo_tab_y
         profile = [(near, tab), (far, tab), (far, _INSIDE), (relief, _INSIDE)]
         profile += [(relief, tab + 9), (near, tab + 5)]

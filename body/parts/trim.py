@@ -4,13 +4,18 @@ from math import cos, radians, sin
 
 from build123d import Circle, Part, Pos, Rectangle, Sketch, fillet
 
-from body.layout import BASE_TOP, Layout
+from body.layout import BASE_TOP, Layout, Point
 from body.parts.base import LINE_GROOVE, LINE_WIDTH
 from body.shapes import UP, about, along_z, box, polygon, rod, solid
 
 CARD_DEGREES = 26
 CARD_THICKNESS = 0.6
 BADGE_THICKNESS = 1.6
+
+
+def star(radius: float) -> list[Point]:
+    corners = [(radians(-36 * n), 0.44 * radius if n % 2 else radius) for n in range(10)]
+    return [(r * sin(turn), r * cos(turn)) for turn, r in corners]
 
 
 def fan_card(it: Layout) -> Part:
@@ -21,9 +26,7 @@ def fan_card(it: Layout) -> Part:
     shape = Sketch((wedge & (Circle(it.roof - 5) - Circle(22))).faces())
     shape = fillet([corner for corner in shape.vertices() if corner.Y > 50], 6)
     shape = fillet([corner for corner in shape.vertices() if corner.Y < 50], 2)
-    points = [(radians(36 * n), 4.6 if n % 2 else 10.5) for n in range(10)]
-    star = Pos(0, it.roof - 27) * polygon([(r * sin(turn), r * cos(turn)) for turn, r in points])
-    return solid([along_z(shape, (0, CARD_THICKNESS))], [along_z(star, (0, CARD_THICKNESS))])
+    return along_z(shape - Pos(0, it.roof - 27) * polygon(star(10.5)), (0, CARD_THICKNESS))
 
 
 def arrow_outline() -> Sketch:
@@ -57,5 +60,5 @@ def test_piece(it: Layout) -> Part:
     holes += [(-12 + side * it.switch.hole_pitch / 2, 14, it.clearance(2)) for side in (-1, 1)]
     holes += [(4, 14, 5 + it.fit), (16, 14, it.clearance(3))]
     holes += [(-12, -13, it.pilot(2.5)), (12, -13, it.pilot(3))]
-    window = box(about(0, servo.length + it.fit), about(0, servo.width + it.fit), (0, 2))
+    window = box(about(0, it.servo_room[0]), about(0, it.servo_room[1]), (0, 2))
     return solid(pieces, [window, *(rod((x, y, 0), UP, 6, width) for x, y, width in holes)])

@@ -1,19 +1,21 @@
 """Each part prints, and what is committed is what the source makes."""
 
+import operator
 import re
 from collections import Counter
 from dataclasses import replace
 
 import pytest
 import trimesh
+from scipy.spatial import KDTree
 
 from body.__main__ import PICTURES, ROOT, STL, documents
 from body.assembly import unit
-from body.checks import sliced, unprintable
+from body.checks import differs, sliced, unprintable
 from body.layout import Layout
 from body.parts import PRINTED, drawn, on_bed
 from body.pictures import is_current, pictures
-from body.shapes import to_manifold, to_mesh
+from body.shapes import to_mesh
 from body.templates import AREA, PAPERS, templates
 
 IT = Layout()
@@ -24,9 +26,13 @@ def committed(name):
     return trimesh.load_mesh(STL / f"{name}.stl")
 
 
-def difference_mm3(mesh, part):
-    a, b = to_manifold(mesh), to_manifold(to_mesh(part))
-    return (a - b).volume() + (b - a).volume()
+def same_drawing(one, other):
+    """Two PDFs have the same words, and the same points but for rounding, in whatever order."""
+    texts = [pdf.decode("latin-1") for pdf in (one, other)]
+    words, other_words = (re.findall(r"\(.*\) Tj", text) for text in texts)
+    a, b = (KDTree(re.findall(r"([\d.]+) ([\d.]+) T?[ml]\b", text)) for text in texts)
+    furthest = max(a.query(b.data)[0].max(), b.query(a.data)[0].max())
+    return words == other_words and a.n == b.n and furthest < 0.15
 
 
 @pytest.mark.parametrize("name", PRINTED)
@@ -82,11 +88,16 @@ def test_every_part_slices_and_the_whole_is_under_500_grams():
 
 @pytest.mark.parametrize("name", PRINTED)
 def test_a_committed_stl_matches_the_source(name):
-    assert difference_mm3(committed(name), on_bed(IT, name)) < 1, f"{name}.stl {STALE}"
+    assert not differs(committed(name), to_mesh(on_bed(IT, name))), f"{name}.stl {STALE}"
 
 
-def test_a_change_of_fit_outdates_an_stl():
-    assert difference_mm3(committed("arrow"), on_bed(Layout(fit=IT.fit + 0.1), "arrow")) > 1
+@pytest.mark.parametrize("name", ["arrow", "fan-cover", "paddle"])
+def test_a_change_of_fit_outdates_an_stl_and_other_triangles_do_not(name):
+    recut = to_mesh(on_bed(IT, name), facet_radians=0.23)
+
+    assert len(recut.faces) != len(committed(name).faces)
+    assert not differs(committed(name), recut)
+    assert differs(committed(name), to_mesh(on_bed(Layout(fit=IT.fit + 0.1), name)))
 
 
 def test_the_stls_are_just_the_parts_and_under_5_mb():
@@ -96,7 +107,12 @@ def test_the_stls_are_just_the_parts_and_under_5_mb():
 
 def test_the_parts_list_stripboard_and_templates_match_the_source():
     for path, content in documents(IT).items():
-        assert path.read_bytes() == content, f"{path.name} {STALE}"
+        same = same_drawing if path.suffix == ".pdf" else operator.eq
+        assert same(path.read_bytes(), content), f"{path.name} {STALE}"
+
+
+def test_a_slightly_wider_slot_outdates_the_templates():
+    assert not same_drawing(templates(IT, "a4"), templates(Layout(slot=IT.slot + 0.2), "a4"))
 
 
 @pytest.mark.parametrize("paper", PAPERS)

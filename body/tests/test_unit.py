@@ -43,9 +43,13 @@ def test_with_each_board_nothing_collides_and_plugs_and_screws_can_be_reached(it
     assert faults_in(steps(it) if it is IT else with_the_base) == ""
 
 
-def test_the_fan_for_one_servo_is_within_half_a_millimetre_of_the_others():
+def test_an_mg90s_fits_the_fan_that_is_drawn_for_an_sg90():
     one, other = Layout(servo=SG90), checked(Layout(servo=MG90S))
+    [housing] = (piece.solid for piece in unit(one) if piece.name == "fan-housing")
+    [servo] = (piece.solid for piece in unit(other) if piece.name == "servo")
+    seated = servo.translate((one.servo_x - other.servo_x, one.servo_tab_y - other.servo_tab_y, 0))
 
+    assert (seated ^ housing).volume() < 0.3
     assert one.servo_tab_y == pytest.approx(other.servo_tab_y, abs=0.5)
     assert collisions(other) == set()
 
@@ -129,6 +133,9 @@ def test_the_choices_on_offer_are_accepted(change):
         ({"arm": 0}, "arm = 0"),
         ({"arm": float("nan")}, "arm = nan"),
         ({"board": "Pi 4"}, "board = 'Pi 4'"),
+        ({"board": replace(PI_4, name="Pi 6", base="six")}, "board = Pi 6"),
+        ({"button_hole": 7}, "button_hole = 7"),
+        ({"servo": replace(SG90, degrees_per_us=0)}, "servo.degrees_per_us = 0"),
         ({"slot": 8}, "slot = 8"),
         ({"finger_width": 42}, "finger_width = 42"),
         ({"trip": 1}, "trip = 1"),
