@@ -45,9 +45,9 @@ build_initrd() {
     cp -r "$out/kernel/modules" "$tree/"
     # Only what Debian's own tools need: none of the host's accounts or services reach the guest.
     mkdir "$tree/etc"
-    for name in alternatives debian_version default/useradd ld.so.cache login.defs os-release \
+    for entry in alternatives debian_version default/useradd ld.so.cache login.defs os-release \
         pam.d python3 python3.11 security; do
-        [ ! -e "/etc/$name" ] || (cd /etc && cp -a --parents "$name" "$tree/etc/" 2>/dev/null) || true
+        [ ! -e "/etc/$entry" ] || (cd /etc && cp -a --parents "$entry" "$tree/etc/" 2>/dev/null) || true
     done
     rm -f "$tree/etc/security/opasswd"
     cp /usr/share/base-passwd/passwd.master "$tree/etc/passwd"

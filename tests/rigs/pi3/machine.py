@@ -14,6 +14,12 @@ CHECKOUT = Path(__file__).resolve().parents[3]
 BUILD = CHECKOUT / ".build/pi3"
 _GPIO, _PWM = "/soc/gpio@7e200000", "/soc/pwm@7e20c000"
 _UNUSED_PHANDLE = 0x1000
+# Linux uses one core. The other three would spin, and the counted clock could then never jump over
+# an idle spell. So they are started at a spare address that holds `wfi; b .-4`.
+_PARKED_CORES = (
+    "loader,addr=0x800,data=0x17ffffffd503207f,data-len=8",
+    *(f"loader,addr=0x800,cpu-num={core}" for core in (1, 2, 3)),
+)
 
 
 def run_on_pi3(
@@ -76,6 +82,7 @@ def _boot(job: Path, limit_s: float) -> str:
         *("-kernel", BUILD / "vmlinuz", "-dtb", job / "pi3.dtb", "-initrd", job / "initrd"),
         # The Pi's clock counts instructions, so the host's load cannot make a throw late.
         *("-icount", "shift=0,sleep=off", "-serial", "stdio", "-monitor", "none"),
+        *(word for device in _PARKED_CORES for word in ("-device", device)),
         *("-append", "earlycon=pl011,0x3f201000 keep_bootcon quiet printk.devkmsg=on maxcpus=1"),
     ]
     console = ""
