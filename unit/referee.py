@@ -7,6 +7,8 @@ from msgspec import Struct, field
 from unit.protocol import Outcome, Side, Verdict
 
 _NEVER = 2**63
+# Going through an enum is slow, and a verdict is waited for.
+_SIDES = tuple(Side)
 PaddleEdge = tuple[int, bool]
 
 
@@ -62,7 +64,7 @@ def judge(trace: Trace) -> Verdict:
 
 def judge_so_far(trace: Trace, complete_us: int) -> Verdict | Wait:
     """The verdict, as soon as no edge after `complete_us` can change who loses."""
-    paddles = {side: _read_paddle(trace, side, complete_us) for side in Side}
+    paddles = {side: _read_paddle(trace, side, complete_us) for side in _SIDES}
     presses = _counted_presses(trace, paddles)
     rechecks = []
     for side, paddle in paddles.items():
@@ -175,7 +177,7 @@ def _verdict(trace: Trace, presses: dict[Side, int]) -> Verdict:
         loser=loser,
         reaction_us={
             side: None if go_us is None or side not in presses else presses[side] - go_us
-            for side in Side
+            for side in _SIDES
         },
         margin_us=margin_us,
     )

@@ -3,6 +3,8 @@
 import asyncio
 import select
 import selectors
+from contextlib import suppress
+from pathlib import Path
 
 
 class _FineSelector(selectors.DefaultSelector):
@@ -16,4 +18,7 @@ class _FineSelector(selectors.DefaultSelector):
 
 
 def new_loop() -> asyncio.AbstractEventLoop:
+    # Linux would end each wait up to 50 µs late, in the hope of sharing a wake-up.
+    with suppress(OSError):
+        Path("/proc/self/timerslack_ns").write_text("1")
     return asyncio.SelectorEventLoop(_FineSelector())

@@ -113,7 +113,8 @@ class Channel:
             ) from None
 
     def _set(self, name: str, value: int | str) -> None:
-        _write(self._folder / name, value)
+        # Joined as text, because making a Path takes as long as the write, and a throw waits.
+        _write(f"{self._folder}/{name}", value)
 
 
 def find_channels(pins: Sequence[int], root: Path = ROOT) -> dict[int, Channel]:
@@ -210,7 +211,7 @@ def _named(pins: Sequence[int]) -> str:
     return "GPIO " + " and ".join(str(pin) for pin in sorted(pins))
 
 
-def _write(path: Path, value: int | str) -> None:
+def _write(path: Path | str, value: int | str) -> None:
     descriptor = os.open(path, os.O_WRONLY | os.O_TRUNC)
     try:
         os.write(descriptor, f"{value}\n".encode())

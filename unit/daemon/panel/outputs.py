@@ -64,9 +64,11 @@ class Outputs:
             self._timer.cancel()
             self._timer = None
         frame, self._next_stamp = signal[0], on_stamp
-        for light in self._lights:
-            if (light in frame.lights) != (light in self.lit):
-                self._light(light, light in frame.lights)
+        # Players wait for the lights that come on, so those are written first.
+        for on in (True, False):
+            for light in self._lights:
+                if (light in frame.lights) is on and (light in self.lit) is not on:
+                    self._light(light, on)
         self.lit = tuple(light for light in self._lights if light in frame.lights)
         if frame.hz != self.hz:
             self._sound(frame.hz)

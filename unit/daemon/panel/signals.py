@@ -1,6 +1,7 @@
 """What the lights and the buzzer show. Each signal is frames, and its last frame stays."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from unit.protocol import Light, Outcome, Side
@@ -65,6 +66,7 @@ def handicap(side: Side, step: int) -> Signal:
     return _blink((_ARROWS[side],), step + 1, 0.3)
 
 
+@cache
 def result(outcome: Outcome, loser: Side | None, thrown: bool) -> Signal:
     if loser is None:
         both = tuple(_ARROWS.values())
