@@ -1,5 +1,5 @@
 PEERS := .build/peers
-BENCHES ?= footprint latency endurance moves history fairness
+BENCHES ?= footprint serve latency endurance moves history fairness
 
 .PHONY: bench
 
