@@ -12,7 +12,7 @@ serve: $(VENV)/.run
 	@$(BIN)/showdown serve --workshop $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q $(ARGS)
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

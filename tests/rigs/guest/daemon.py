@@ -37,6 +37,7 @@ class Daemon:
                     getattr(event.status, name) == value for name, value in wanted.items()
                 ):
                     return event.status
+        raise AssertionError(f"The watch ended before {wanted}.")
 
 
 @contextmanager
