@@ -9,4 +9,4 @@ test-floors:
 	sed -nE '/^dependencies/,/^]/s/^ *"([a-z0-9-]+)>=([0-9a-z.]+).*/\1==\2/p' pyproject.toml \
 		> $(FLOORS)/floors.txt
 	$(FLOORS)/bin/pip install --quiet -c $(FLOORS)/floors.txt -e '.[dev]'
-	$(FLOORS)/bin/pytest -q $(ARGS)
+	$(FLOORS)/bin/pytest -q --numprocesses 2 $(ARGS)
