@@ -24,6 +24,12 @@ export function open(screen, draft = {}) {
   show(screen, { ...draft, openedAt: match?.revision ?? 0, openedIn: match?.id });
 }
 
+/** Opens a screen from which Back returns to the form beneath, with what was typed in it. */
+export function openOverForm(screen, draft) {
+  const form = app.draft.typed && { screen: app.screen, draft: app.draft };
+  open(screen, form ? { ...draft, form, typed: true } : draft);
+}
+
 export function show(screen, draft) {
   // So that the phone's own Back button closes it too.
   if (!history.state?.opened) history.pushState({ opened: true }, "");
@@ -40,6 +46,7 @@ export function close() {
 export function leave() {
   const { screen, draft } = app;
   if (screen === "discard") show(draft.screen, draft.draft);
+  else if (draft.form) show(draft.form.screen, draft.form.draft);
   else if (draft.typed) show("discard", { screen, draft, typed: true });
   else if (draft.parent) open(draft.parent);
   else close();
