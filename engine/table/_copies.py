@@ -9,13 +9,13 @@ from pathlib import Path
 from engine.table import _database as database
 from engine.table import _rows as rows
 from engine.table._model import StoreError
-from engine.table._salvage import salvage
+from engine.table._salvage import Salvage, salvage
 
 _SCHEMA = "SELECT type, name, tbl_name FROM sqlite_master ORDER BY name"
 
 
-def copy_matches(state_dir: Path, target: Path) -> int:
-    """Write every readable match to one new file, with no phone's token. Returns how many."""
+def copy_matches(state_dir: Path, target: Path) -> Salvage:
+    """Write every readable match to one new file, with no phone's token."""
     path = state_dir / database.FILE_NAME
     with _explaining(target):
         target.unlink(missing_ok=True)
@@ -61,11 +61,11 @@ def replace_matches(state_dir: Path, source: Path) -> Path | None:
     return aside
 
 
-def _copy(path: Path, target: sqlite3.Connection) -> int:
-    saved = salvage(path, target).saved
+def _copy(path: Path, target: sqlite3.Connection) -> Salvage:
+    found = salvage(path, target)
     # The phones' tokens and the place in the unit's record belong to the moment, not the match.
     target.execute("DELETE FROM notes WHERE key LIKE 'page.%' OR key LIKE 'table.%'")
-    return saved
+    return found
 
 
 @contextlib.contextmanager

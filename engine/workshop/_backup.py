@@ -52,8 +52,10 @@ def write_backup(target: IO[bytes], state_dir: Path, config_path: Path | None) -
     with _scratch(state_dir) as folder, zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as zip_:
         zip_.writestr(_NOTE, msgspec.json.encode(note))
         copy = folder / _MATCHES
-        copy_matches(state_dir, copy)
+        found = copy_matches(state_dir, copy)
         said = [f"It holds {_count(check_matches(copy))}, with the records."]
+        if found.lost or found.cut:
+            said += map(str, found.told(state_dir))
         if copy.stat().st_size > _MAX_BYTES[_MATCHES]:
             raise _too_much(state_dir)
         zip_.write(copy, _MATCHES)
@@ -219,6 +221,9 @@ def _config_to_restore(unpacked: Path, path: Path | None) -> tuple[str | None, l
     reserved = list(reserved_changes(old, new))
     instead: dict[str, Setting] = {each.key: each.instead for each in reserved}
     remarks = [f"Not restored: {each.reason} {BY_HAND}" for each in reserved]
+    if new.backend == "mock" != old.backend:
+        instead["backend"] = old.backend
+        remarks.append("The backup is of a pretend unit. This one keeps its own backend.")
     if not instead:
         return text, []
     least = own.min_us if "launcher.min_us" in instead else new.launcher.min_us

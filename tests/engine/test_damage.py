@@ -219,7 +219,7 @@ def test_a_copy_taken_in_mid_game_is_whole_and_holds_no_token(tmp_path):
         for _ in range(20):
             step(table)
 
-        assert copy_matches(tmp_path / "state", tmp_path / "copy") == 1
+        assert copy_matches(tmp_path / "state", tmp_path / "copy").saved == 1
 
     assert b"DIGEST" not in (tmp_path / "copy").read_bytes()
     assert replace_matches(tmp_path / "new", tmp_path / "copy") is None

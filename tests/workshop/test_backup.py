@@ -1,8 +1,10 @@
 """`showdown backup` and `showdown restore`."""
 
+import contextlib
 import io
 import json
 import os
+import sqlite3
 import threading
 import zipfile
 from pathlib import Path
@@ -127,6 +129,26 @@ def test_a_config_that_cannot_be_read_is_left_out_and_named(old, tmp_path):
     old.config.write_text("[launcher")
     result = old.run("backup", tmp_path / "b.zip")
     assert (result.exit_code, "holds no config" in result.stdout) == (0, True)
+
+
+def test_a_backup_of_damaged_matches_names_those_that_it_lacks(old, tmp_path):
+    with contextlib.closing(sqlite3.connect(old.state_dir / "matches.db")) as database, database:
+        database.execute("UPDATE matches SET setup = 'noise' WHERE id = 2")
+
+    said = old.run("backup", tmp_path / "b.zip").stdout
+
+    assert "It holds 2 matches" in said
+    assert "Lost: #2." in said
+
+
+def test_a_laptops_backup_does_not_turn_a_real_unit_into_a_mock(old, new, tmp_path):
+    old.config.write_text(f'backend = "mock"\n{CONFIG}')
+    new.config.write_text('backend = "gpiod"\n')
+    old.run("backup", tmp_path / "b.zip")
+
+    assert "keeps its own" in new.run("restore", tmp_path / "b.zip").stdout
+    restored = load_config(new.config)
+    assert (restored.backend, restored.launcher.rest_us) == ("gpiod", 1480)
 
 
 def test_a_backup_replaces_only_a_backup(old, tmp_path):
