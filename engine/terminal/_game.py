@@ -167,6 +167,9 @@ class GameScreen(Screen[None], inherit_bindings=False):
             self._draw()
 
     def _draw(self) -> None:
+        # A screen that is closing loses its widgets before its workers and timers stop.
+        if not (self.app.is_running and self in self.app.screen_stack):
+            return
         word, controls, status = self._word, self._controls, self._follower.status
         view, game = controls.view, controls.round
         self._note_result()

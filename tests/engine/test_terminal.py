@@ -1,5 +1,7 @@
 """The terminal game: set-up, turns and showdowns."""
 
+import asyncio
+
 import pytest
 
 from engine.present import ENGLISH, symbols_shorthand
@@ -24,6 +26,22 @@ async def test_a_win(store):
 
         await screen.shows("beats Cat (no press)", "Cat takes 2 cards", "Mock unit")
     assert sizes(store) == (6, 9)
+
+
+async def test_news_that_comes_while_the_game_is_closing_is_no_error(store):
+    at_showdown(store, (ANN, CAT), "terminal")
+    async with terminal(store, countdown_ms=30_000) as screen:
+        await start_countdown(screen)
+        game = screen.pilot.app.screen
+
+        async def endless_news():
+            while True:
+                game._draw()
+                await asyncio.sleep(0)
+
+        news = game.run_worker(endless_news())
+
+    assert news.is_cancelled
 
 
 async def test_a_loss_to_a_bot(store):
