@@ -18,7 +18,8 @@ class _FineSelector(selectors.DefaultSelector):
 
 
 def new_loop() -> asyncio.AbstractEventLoop:
-    # Linux would end each wait up to 50 µs late, in the hope of sharing a wake-up.
+    # Linux would end each wait up to 50 µs late, in the hope of sharing a wake-up. Threads that
+    # start later, such as lgpio's for pulses, inherit the setting.
     with suppress(OSError):
         Path("/proc/self/timerslack_ns").write_text("1")
     return asyncio.SelectorEventLoop(_FineSelector())
