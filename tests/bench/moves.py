@@ -52,7 +52,7 @@ def main():
     print(f"  simulate --rules-only  {ours:>9,.0f}")
     print(f"  rlcard Game.step       {theirs:>9,.0f}")
     spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-    print(f"  ratio                  {statistics.median(ratios):>9.2f}  ({spread}; target >= 1)")
+    print(f"  ratio                  {statistics.median(ratios):>9.2f}  ({spread}; target 1.16)")
 
 
 if __name__ == "__main__":
