@@ -8,13 +8,11 @@ from typing import NamedTuple
 
 from unit.config.bodies import BODIES
 from unit.config.model import LIGHTS, Config, Pins
+from unit.config.review import sharing_pwm_channel
 from unit.workshop.check import Setting
 from unit.workshop.layout import label
 
 BY_HAND = "Only an edit of the config file itself can set that."
-# Before the Pi 5, each of these pairs of GPIOs has one PWM channel. The boot config decides which
-# pin it comes out on, and a phone cannot change that.
-_PWM_TWIN = {12: 18, 18: 12, 13: 19, 19: 13}
 
 
 class Reserved(NamedTuple):
@@ -49,7 +47,8 @@ def _servo_pin_taken(section: str, usual: Pins, old: Pins, new: Pins) -> Iterato
     """A tone or a blink on the servo's wire would move it, past every limit."""
     before = old.fitted()
     for part, pin in new.fitted().items():
-        driven = {pin, _PWM_TWIN.get(pin, pin)} if (section, part) == ("pins", "buzzer") else {pin}
+        # The boot config decides which pin a channel comes out on, and a phone cannot change that.
+        driven = sharing_pwm_channel(pin) if (section, part) == ("pins", "buzzer") else {pin}
         is_output = part in (*LIGHTS, "buzzer")
         if is_output and driven & {usual.servo, old.servo} and before.get(part) != pin:
             reason = f"The {label(part)} would drive the pin that a servo may still be wired to."

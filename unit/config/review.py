@@ -83,3 +83,9 @@ def _boot_levels(config: Config) -> Iterator[Finding]:
         elif pin in _RESERVED:
             cause = f"which may be in use for {_RESERVED[pin]}"
             yield Finding(f"pins.{part}", f"{place}, {cause}. {move}", error=False)
+
+
+def sharing_pwm_channel(pin: int) -> set[int]:
+    """This GPIO, and any other that has the same PWM channel before the Pi 5."""
+    channel = BCM_CHANNELS.get(pin)
+    return {pin, *(other for other in BCM_CHANNELS if BCM_CHANNELS[other] == channel)}
