@@ -10,13 +10,12 @@ import msgspec
 from engine._replay import MAX_REPLAY_BYTES, Result, parse_rules, replay
 from engine._simulate import simulate_rules, simulate_unit
 from engine.lists import list_items
-from engine.options import json_option, socket_option, state_dir_option
-from engine.paths import default_state_dir
+from engine.paths import default_state_dir, state_dir_option
 from engine.rules import Card, GameError, parse_card, points
 from engine.rules.parts import MAX_PLAYERS, MIN_PLAYERS
 from unit import UnitError
+from unit.support.commands import LazyGroup, echo_json, json_option, socket_option
 from unit.support.files import read_text
-from unit.support.lazy import LazyGroup
 
 # These bring in a web server or tables, which the other commands should not wait for.
 _ELSEWHERE = {
@@ -104,7 +103,7 @@ def simulate(
     run = simulate_rules if rules_only else simulate_unit
     totals = run(parse_rules(settings), players, matches, seed)
     if as_json:
-        click.echo(msgspec.json.encode(totals))
+        echo_json(totals)
         return
     for name, value in msgspec.structs.asdict(totals).items():
         shown = " ".join(map(str, value)) if isinstance(value, list) else value

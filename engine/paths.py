@@ -1,9 +1,19 @@
+"""Where the matches are kept, and the option that names another place."""
+
 from pathlib import Path
+
+import click
 
 from unit.support.paths import user_state_home
 
 SERVICE_FILE = Path("/etc/systemd/system/showdown-table.service")
 SERVICE_STATE_DIR = Path("/var/lib/showdown")
+
+state_dir_option = click.option(
+    "--state-dir",
+    type=click.Path(path_type=Path, file_okay=False),
+    help="Where matches are kept. Default: the installed service's, or ~/.local/state/showdown.",
+)
 
 
 def default_state_dir() -> Path:

@@ -153,7 +153,7 @@ class Client:
 
     @contextlib.asynccontextmanager
     async def _lasting(self) -> AsyncIterator[None]:
-        """Around a connection whose end matters."""
+        """Goes around a hold or a loan, which lasts until its connection closes."""
         try:
             yield
         finally:
@@ -315,7 +315,7 @@ class HeldPanel:
 
 
 def _given(**params: object) -> dict[str, object]:
-    """Without those that are None, so that a daemon from before a key was added still answers."""
+    """Leave out the keys that are None, so that an older daemon that lacks them still answers."""
     return {key: value for key, value in params.items() if value is not None}
 
 

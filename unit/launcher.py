@@ -10,7 +10,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from hw import Backend, Edge, Missed, TimelyBackend
-from unit.config.model import Launcher as LauncherConfig
+from unit.config.model import LauncherConfig
 from unit.protocol import Side
 
 # Any later than this after the deciding press, a hand may be reaching for the cards.

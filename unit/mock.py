@@ -166,13 +166,7 @@ class VirtualUnit:
     @property
     def lights(self) -> list[Light]:
         """Each light that has come on, oldest first."""
-        pins = self._config.pins
-        names: dict[int | None, Light] = {
-            pins.countdown_light: "countdown",
-            pins.go_light: "go",
-            pins.left_arrow: "left_arrow",
-            pins.right_arrow: "right_arrow",
-        }
+        names = {pin: light for light, pin in self._config.pins.lights().items()}
         lit: set[int] = set()
         came_on = []
         for output in self._backend.outputs:
@@ -234,8 +228,7 @@ class VirtualUnit:
         bounce_us: Sequence[int] = (),
     ) -> None:
         """Plan a press and its release. `bounce_us` lists when it opens and closes again."""
-        pins = self._config.pins
-        wired = {"left": pins.left_paddle, "right": pins.right_paddle, "timer": pins.timer_button}
+        wired = {str(name): pin for name, pin in self._config.pins.buttons().items()}
         if button not in wired or after_ms < 0:
             raise UnitError("Press left, right or timer, now or later.")
 

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from unit.protocol import Outcome, Side, Verdict
 
 _NEVER = 2**63
-# Going through an enum is slow, and a verdict is waited for.
+# Looping over an enum is slow, and players are waiting for the verdict.
 _SIDES = tuple(Side)
 PaddleEdge = tuple[int, bool]
 
@@ -48,6 +48,8 @@ class Wait(Struct, frozen=True):
 
 
 class _Paddle(Struct, frozen=True):
+    """What one paddle's edges amount to so far."""
+
     pressed: bool
     # The press's time; or else the earliest time that a press could still be given.
     at_us: int

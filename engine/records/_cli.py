@@ -11,12 +11,12 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from engine.options import json_option, state_dir_option
-from engine.paths import default_state_dir
+from engine.paths import default_state_dir, state_dir_option
 from engine.records._csv import duels_csv, local_time, players_csv
 from engine.records._history import History, Match, Record, read_history, rounded
 from engine.rules import GameError
 from engine.table import Store
+from unit.support.commands import echo_json, json_option
 
 _BARS = "▁▂▃▄▅▆▇█"
 _SPARKED = 12
@@ -50,7 +50,7 @@ def history(
         with Store(state_dir, read_only=True) as store:
             _export(duels_file, duels_csv(store.summaries()))
     if as_json:
-        click.echo(msgspec.json.encode(found))
+        echo_json(found)
     elif not (players_file or duels_file):
         _show(found, state_dir)
 

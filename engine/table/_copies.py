@@ -10,6 +10,7 @@ from engine.table import _database as database
 from engine.table import _rows as rows
 from engine.table._model import StoreError
 from engine.table._salvage import Salvage, salvage
+from unit.support.files import unused_name
 
 _SCHEMA = "SELECT type, name, tbl_name FROM sqlite_master ORDER BY name"
 
@@ -54,7 +55,7 @@ def replace_matches(state_dir: Path, source: Path) -> Path | None:
     check_matches(source)
     path = state_dir / database.FILE_NAME
     with _explaining(path), database.locked(path, alone=True):
-        aside = database.aside_name(path, "replaced") if path.exists() else None
+        aside = unused_name(path, "replaced") if path.exists() else None
         with database.replacing(path, aside) as new:
             _copy(source, new)
             rows.write_note(new, rows.RESTORE_NOTE, secrets.token_hex(8))

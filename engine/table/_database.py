@@ -7,7 +7,6 @@ that lock held alone. So nobody writes to a file that has been set aside.
 
 import contextlib
 import fcntl
-import itertools
 import os
 import sqlite3
 import stat
@@ -17,6 +16,7 @@ from pathlib import Path
 
 from engine.messages import say
 from engine.table._model import StoreError
+from unit.support.files import sync_folder_of
 
 FILE_NAME = "matches.db"
 VERSION = 1
@@ -144,11 +144,6 @@ def locked(path: Path, *, alone: bool = False) -> Iterator[None]:
         yield
 
 
-def aside_name(path: Path, why: str) -> Path:
-    names = (path.with_name(f"{path.name}.{why}-{count}") for count in itertools.count(1))
-    return next(name for name in names if not name.exists())
-
-
 @contextlib.contextmanager
 def replacing(path: Path, aside: Path | None) -> Iterator[sqlite3.Connection]:
     """Fill a new database, which then takes the name. The old one is kept as `aside`."""
@@ -164,7 +159,7 @@ def replacing(path: Path, aside: Path | None) -> Iterator[sqlite3.Connection]:
     finally:
         for suffix in ("", "-journal", *_LOGS):
             Path(f"{draft}{suffix}").unlink(missing_ok=True)
-    _sync_folder(path)
+    sync_folder_of(path)
     # The main file goes first, so that whoever comes after a crash finds it missing and finishes.
     for suffix in ("", *_LOGS) if aside is not None else ():
         with contextlib.suppress(FileNotFoundError):
@@ -215,7 +210,7 @@ def _put_in_place(path: Path) -> None:
     for suffix in _LOGS:
         Path(f"{path}{suffix}").unlink(missing_ok=True)
     _ready(path).replace(path)
-    _sync_folder(path)
+    sync_folder_of(path)
 
 
 def _touch(path: Path) -> None:
@@ -229,11 +224,3 @@ def _touch(path: Path) -> None:
             # Made under sudo, it must not shut out the folder's owner.
             with contextlib.suppress(PermissionError):
                 os.chown(path, folder.st_uid, folder.st_gid)
-
-
-def _sync_folder(path: Path) -> None:
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)

@@ -21,6 +21,7 @@ from engine.table._model import Duel, Former, Mode, Setup, StaleError, StoreErro
 from engine.table._rows import Saved
 from engine.table._salvage import Salvage, read_salvage, salvage
 from engine.table._seats import Seats
+from unit.support.files import unused_name
 
 _Args = ParamSpec("_Args")
 _Result = TypeVar("_Result")
@@ -301,7 +302,7 @@ class Store:
         with database.locked(path, alone=True):
             if database.inode(path) != inode:
                 return
-            aside = database.aside_name(path, "damaged")
+            aside = unused_name(path, "damaged")
             with database.replacing(path, aside) as mended:
                 found = replace(salvage(path, mended), kept_as=aside.name)
                 rows.write_note(mended, rows.SALVAGE_NOTE, rows.as_json(found))

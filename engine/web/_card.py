@@ -21,12 +21,12 @@ from msgspec import Meta, Struct
 from segno.helpers import make_wifi_data
 
 from engine.messages import Message, say
-from engine.options import json_option, state_dir_option
-from engine.paths import default_state_dir
+from engine.paths import default_state_dir, state_dir_option
 from engine.present import ENGLISH, Language, terminal_language
 from engine.rules import GameError
 from engine.web._addresses import is_host_name, is_loopback, lan_addresses, local_name, page_address
 from engine.web._key import JoinKey, new_key
+from unit.support.commands import echo_json, json_option
 from unit.support.files import read_text
 
 DEFAULT_PORT = 8080
@@ -224,7 +224,7 @@ def invite(
     if as_json:
         written = None if no_card else str(card)
         found = {"address": address, "key": key, "link": link, "card": written, "hotspot": hotspot}
-        click.echo(msgspec.json.encode(found))
+        echo_json(found)
     else:
         print_code(link)
         for line in _ways_in(hosts, port, key, hotspot):

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from engine.options import socket_option, state_dir_option
-from engine.paths import default_state_dir
+from engine.paths import default_state_dir, state_dir_option
 from engine.rules import GameError
 from engine.web._addresses import is_loopback, lan_addresses, page_address
 from engine.web._card import DEFAULT_PORT, join_link, print_code
 from engine.web._key import JoinKey
+from unit.support.commands import socket_option
 
 if TYPE_CHECKING:
     from engine.web._room import Room

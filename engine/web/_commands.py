@@ -9,8 +9,7 @@ from engine.messages import message_of
 from engine.rules import GameError
 from engine.table import MAX_HANDICAP_MS, Mode, Player
 from engine.web import _limits as limits
-from unit import Button, Side
-from unit.protocol import Game
+from unit import Button, Game, Side
 
 _Number = Annotated[int, Meta(ge=0, le=2**53)]
 _Seat = Annotated[int, Meta(ge=0, le=99)]

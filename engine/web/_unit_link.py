@@ -9,8 +9,17 @@ from engine.messages import say
 from engine.present import UnitFollower, launcher_line, report_story, unit_warnings
 from engine.rules import GameError
 from engine.web._messages import Sound, ToPage, UnitView
-from unit import Button, Client, Side, Sounded, UnitError, UnitEvent, default_socket, find_unit
-from unit.protocol import Game
+from unit import (
+    Button,
+    Client,
+    Game,
+    Side,
+    Sounded,
+    UnitError,
+    UnitEvent,
+    default_socket,
+    find_unit,
+)
 
 _RETRY_SECONDS = 1.0
 

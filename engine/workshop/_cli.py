@@ -10,11 +10,11 @@ from pathlib import Path
 
 import click
 
-from engine.options import socket_option, state_dir_option
-from engine.paths import default_state_dir
+from engine.paths import default_state_dir, state_dir_option
 from engine.workshop._places import Places, WorkshopError
 from engine.workshop.password import Password
 from unit import Client, UnitError
+from unit.support.commands import socket_option
 from unit.support.files import write_atomically
 
 _MAX_PASSWORD_BYTES = 4096

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 from msgspec import Struct, structs
 
 from unit.config.bodies import BODIES
-from unit.config.header import HEADER_PIN, arduino_name, gpio_name
+from unit.config.header import ARDUINO_PIN_NAMES, HEADER_PIN, gpio_name
 from unit.config.load import allowed_values
 from unit.config.model import BUTTONS, PARTS, Config, Pins
 from unit.workshop.check import Setting
@@ -23,7 +23,7 @@ _TITLES = {
 }
 _PIN_CHOICES: dict[str, list[tuple[Setting, str]]] = {
     "pins": [(gpio, gpio_name(gpio)) for gpio in sorted(HEADER_PIN)],
-    "arduino_pins": [(arduino_name(pin), arduino_name(pin)) for pin in range(2, 20)],
+    "arduino_pins": [(name, name) for name in ARDUINO_PIN_NAMES.values()],
 }
 # The page greys these out. It is `reserved_changes` that refuses them.
 _SAFE_VALUES = {"launcher.throw_unattended": False, "hardware.pwm": "hardware"}
@@ -94,6 +94,6 @@ def _field(key: str, annotated: Any, value: Any) -> Field:
 def _pin_fields(section: str, pins: Pins) -> Iterator[Field]:
     for part in PARTS:
         pin = getattr(pins, part)
-        value = "none" if pin is None else pin if section == "pins" else arduino_name(pin)
+        value = "none" if pin is None else pin if section == "pins" else ARDUINO_PIN_NAMES[pin]
         unfitted: list[tuple[Setting, str]] = [] if part in BUTTONS else [("none", "not fitted")]
         yield Field(f"{section}.{part}", "choice", value, choices=_PIN_CHOICES[section] + unfitted)

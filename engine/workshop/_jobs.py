@@ -12,8 +12,9 @@ from engine.present import report_story
 from engine.rules import GameError
 from engine.workshop._places import WorkshopError
 from engine.workshop._unit import Unit
-from unit import Button, Finished, Report, Side, Status, StatusChanged
-from unit.config.model import Part
+from unit import Button, Finished, Report, Status, StatusChanged
+from unit.config.model import BUTTON_PARTS, Part
+from unit.workshop import calibrate
 from unit.workshop.calibrate import POSITIONS, Calibration, Position, advice, calibrating
 from unit.workshop.check import Check, Setting
 from unit.workshop.clearance import NotClearedError
@@ -25,13 +26,8 @@ from unit.workshop.session import FREE_THE_PINS, TOOL_ERRORS, Session
 from unit.workshop.switches import watch_switches
 
 Tool = Literal["switches", "selftest", "calibrate", "fairness", "duel"]
-Move = Literal["left", "rest", "right", "nudge", "swap", "throw", "finish"]
+Move = calibrate.Move | Literal["finish"]
 
-_PARTS: dict[Button, Part] = {
-    "left": "left_paddle",
-    "right": "right_paddle",
-    "timer": "timer_button",
-}
 _question_numbers = itertools.count(1)
 
 
@@ -131,7 +127,7 @@ class Job:
         if self._session is None:
             await self._unit.client.press(button)
         elif (pretend := self._session.pretend_unit) is not None:
-            await pretend.hit(_PARTS[button], times=1)
+            await pretend.hit(BUTTON_PARTS[button], times=1)
         else:
             raise WorkshopError("This unit is real. Press its own button.")
 
@@ -165,7 +161,7 @@ class Job:
                 if move == "finish":
                     return
                 try:
-                    self._show(remark=await _obey(calibration, move, step_us))
+                    self._show(remark=await calibration.obey(move, step_us))
                 except NotClearedError as error:
                     self._show(remark=str(error))
 
@@ -203,19 +199,3 @@ def _verdict(report: Report) -> list[str]:
     times = [f"{story.names[side]}: {time}" for side, time in story.times.items()]
     thrown = f"The cards flew to the {report.loser}." if report.thrown else "Nothing was thrown."
     return [str(story.headline), *times, *map(str, story.remarks), thrown]
-
-
-async def _obey(calibration: Calibration, move: Move, step_us: int) -> str | None:
-    match move:
-        case "nudge":
-            return await calibration.nudge(Side.RIGHT if step_us > 0 else Side.LEFT, abs(step_us))
-        case "swap":
-            await calibration.swap_sides()
-        case "throw":
-            if calibration.position == "rest":
-                return "Choose a throw first."
-            await calibration.throw(Side(calibration.position))
-            return "Thrown, and back at rest."
-        case "left" | "rest" | "right":
-            await calibration.select(move)
-    return None

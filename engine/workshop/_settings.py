@@ -1,7 +1,6 @@
 """Changing the config from a phone: checked first, and all of a change or none of it."""
 
 import contextlib
-import itertools
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -18,7 +17,7 @@ from unit.config.check import check_config_text
 from unit.config.finding import Finding
 from unit.config.load import ConfigError, parse_config, read_config
 from unit.config.model import Config
-from unit.support.files import quoted, write_atomically
+from unit.support.files import quoted, unused_name, write_atomically
 from unit.workshop.check import Setting
 from unit.workshop.save import require_writable, save_settings, with_settings
 
@@ -87,8 +86,7 @@ def replace_config(path: Path, text: str) -> Path | None:
     try:
         if path.exists():
             require_writable(path)
-            names = (path.with_name(f"{path.name}.replaced-{n}") for n in itertools.count(1))
-            kept = next(name for name in names if not name.exists())
+            kept = unused_name(path, "replaced")
             kept.hardlink_to(path.resolve())
         write_atomically(path, text)
     except OSError as error:

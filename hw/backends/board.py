@@ -54,8 +54,7 @@ def join_gpio_group() -> str:
     return f"Run `sudo usermod -aG gpio {user}`, then log in again."
 
 
-def read_text(path: Path) -> str:
-    """Empty if it cannot be read."""
+def read_or_empty(path: Path) -> str:
     try:
         return path.read_text(errors="replace")
     except OSError:
@@ -63,9 +62,8 @@ def read_text(path: Path) -> str:
 
 
 def pi_model(root: Path = ROOT) -> str | None:
-    text = read_text(root / "sys/firmware/devicetree/base/model") or read_text(
-        root / "proc/cpuinfo"
-    )
+    text = read_or_empty(root / "sys/firmware/devicetree/base/model")
+    text = text or read_or_empty(root / "proc/cpuinfo")
     match = re.search(r"Raspberry Pi[^\0\n]*", text)
     return match[0].strip() if match else None
 
@@ -78,7 +76,7 @@ def is_pi_5(root: Path = ROOT) -> bool:
 def header_nodes(root: Path = ROOT) -> list[Path]:
     """The header's GPIO chip in the device tree."""
     nodes = sorted(root.glob("sys/bus/gpio/devices/gpiochip*/of_node"))
-    return [n for n in nodes if _HEADER_DRIVERS & set(read_text(n / "compatible").split("\0"))]
+    return [n for n in nodes if _HEADER_DRIVERS & set(read_or_empty(n / "compatible").split("\0"))]
 
 
 def find_chip(options: Options, root: Path = ROOT) -> Path:

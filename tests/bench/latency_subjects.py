@@ -56,11 +56,11 @@ def daemon(backend, arguments):
     """The real daemon, with a tap after its backend's `write`. The arrow follows the servo."""
     from hw import Options, create_backend
     from unit.cli.main import main
-    from unit.config.model import Launcher, Pins
+    from unit.config.model import LauncherConfig, Pins
 
     kind = type(create_backend(backend, Options()))
     write, pwm_by = kind.write, kind.pwm_by
-    arrow, throw_us = Pins().right_arrow, Launcher().right_us
+    arrow, throw_us = Pins().right_arrow, LauncherConfig().right_us
     written_at = {}
 
     def note(part):

@@ -144,7 +144,7 @@ def test_with_no_address_set_probe_connects_only_on_a_pi(
 ):
     monkeypatch.delenv("PIGPIO_ADDR", raising=False)
     monkeypatch.delenv("PIGPIO_PORT", raising=False)
-    mocker.patch("hw.backends.board.read_text", return_value=model or "")
+    mocker.patch("hw.backends.board.read_or_empty", return_value=model or "")
     connect = mocker.patch("socket.create_connection", side_effect=ConnectionRefusedError)
 
     assert detail in probe_backend("pigpio", Options()).detail

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from hw.mock import MockBackend
 from unit.cli.main import main
-from unit.config.model import Launcher, Pins
+from unit.config.model import LauncherConfig, Pins
 from unit.daemon.supervisor import Supervisor
 
 PINS = Pins()
-THROWS = {Launcher().left_us: "left", Launcher().right_us: "right"}
+THROWS = {LauncherConfig().left_us: "left", LauncherConfig().right_us: "right"}
 _CONFIG = """
 [countdown]
 minimum_ms = 20

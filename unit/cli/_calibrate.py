@@ -7,8 +7,8 @@ import click
 from unit.cli._borrow import borrow_and_say
 from unit.cli._common import session_options
 from unit.cli._terminal import Keyboard, require_terminal, run_stoppable, say
-from unit.protocol import Side, UnitError
-from unit.workshop.calibrate import POSITIONS, Calibration, Position, advice, calibrating
+from unit.protocol import UnitError
+from unit.workshop.calibrate import POSITIONS, Calibration, Move, advice, calibrating
 from unit.workshop.clearance import NotClearedError
 from unit.workshop.maker import Question, Topic
 from unit.workshop.session import Session
@@ -22,14 +22,14 @@ _KEYS = """
   s             save and leave
   q             leave without saving
 """
-_CHOICES: dict[str, Position] = dict(zip("123", POSITIONS, strict=True))
-_NUDGES = {
-    "Left": (Side.LEFT, 10),
-    "a": (Side.LEFT, 10),
-    "Right": (Side.RIGHT, 10),
-    "d": (Side.RIGHT, 10),
-    "Down": (Side.LEFT, 50),
-    "Up": (Side.RIGHT, 50),
+_MOVES: dict[str, tuple[Move, int]] = {
+    **{key: (position, 0) for key, position in zip("123", POSITIONS, strict=True)},
+    **dict.fromkeys(("Left", "a"), ("nudge", -10)),
+    **dict.fromkeys(("Right", "d"), ("nudge", 10)),
+    "Down": ("nudge", -50),
+    "Up": ("nudge", 50),
+    "x": ("swap", 0),
+    "t": ("throw", 0),
 }
 _DISCARD = Question(Topic.SAVE, "Leave without saving?", {"y": "yes", "n": "no, go on"})
 
@@ -63,7 +63,9 @@ async def _follow_keys(session: Session, calibration: Calibration, keyboard: Key
         key = await keyboard.next_key()
         if key not in ("s", "q"):
             try:
-                remark = await _obey(calibration, key)
+                if key == "t" and calibration.position != "rest":
+                    _show(calibration, "Throwing: keep clear.")
+                remark = await calibration.obey(*_MOVES[key]) if key in _MOVES else None
             except NotClearedError as error:
                 # Too long for the line that is redrawn, which must not wrap.
                 say(str(error))
@@ -79,22 +81,6 @@ async def _follow_keys(session: Session, calibration: Calibration, keyboard: Key
         elif not calibration.changed or await keyboard.ask(_DISCARD) == "y":
             say("Nothing was saved.")
             return
-
-
-async def _obey(calibration: Calibration, key: str) -> str | None:
-    if key in _NUDGES:
-        return await calibration.nudge(*_NUDGES[key])
-    if key in _CHOICES:
-        await calibration.select(_CHOICES[key])
-    elif key == "x":
-        await calibration.swap_sides()
-    elif key == "t":
-        if calibration.position == "rest":
-            return "Choose a throw first: 1 or 3."
-        _show(calibration, "Throwing: keep clear.")
-        await calibration.throw(Side(calibration.position))
-        return "Thrown, and back at rest."
-    return None
 
 
 def _show(calibration: Calibration, remark: str | None) -> None:

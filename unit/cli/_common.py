@@ -1,34 +1,25 @@
-"""Options and output that the commands share."""
+"""What the commands of `showdown-unit` share."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-import msgspec
 
 from hw import BACKEND_NAMES
+from unit.support.commands import ANY_PATH, socket_option
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_PATH = click.Path(path_type=Path, readable=False)
-
-socket_option = click.option(
-    "--socket",
-    "socket_path",
-    type=_PATH,
-    help="The daemon's socket. Default: the service's if installed, else your own.",
-)
 state_dir_option = click.option(
     "--state-dir",
-    type=_PATH,
+    type=ANY_PATH,
     metavar="DIR",
     help="Where duels and traces are kept. Default: the service's if installed, else your own.",
 )
 config_option = click.option(
     "--config",
     "config_path",
-    type=_PATH,
+    type=ANY_PATH,
     metavar="FILE",
     help="The config file. Default: the service's if installed, else the default wiring.",
 )
@@ -37,13 +28,7 @@ backend_option = click.option(
     type=click.Choice(("auto", *BACKEND_NAMES), case_sensitive=False),
     help="Use this backend, whatever the config says.",
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-file_argument = click.argument("file", type=_PATH)
 
 
 def session_options(command: Command) -> Command:
     return config_option(backend_option(socket_option(command)))
-
-
-def echo_json(value: object) -> None:
-    click.echo(msgspec.json.encode(value).decode())

@@ -1,8 +1,9 @@
+"""showdown-unit config"""
+
 from pathlib import Path
 
 import click
 
-from unit.cli._common import file_argument
 from unit.config.bodies import BODIES
 from unit.config.boot import MODELS, BootConfig, as_this_pi_boots
 from unit.config.check import check_config_text
@@ -11,6 +12,7 @@ from unit.config.model import BodyName
 from unit.config.template import default_config_text
 from unit.protocol import UnitError
 from unit.support import paths
+from unit.support.commands import ANY_PATH
 from unit.support.files import write_atomically
 
 
@@ -20,7 +22,7 @@ def config() -> None:
 
 
 @config.command()
-@file_argument
+@click.argument("file", type=ANY_PATH)
 @click.option(
     "--body",
     type=click.Choice(list(BODIES), case_sensitive=False),
@@ -43,11 +45,11 @@ def init(file: Path, body: BodyName) -> None:
 
 
 @config.command()
-@click.argument("file", type=click.Path(path_type=Path, readable=False), required=False)
+@click.argument("file", type=ANY_PATH, required=False)
 @click.option(
     "--boot",
     "boot_path",
-    type=click.Path(path_type=Path, readable=False),
+    type=ANY_PATH,
     metavar="CONFIG_TXT",
     help="Also check a Pi's boot config, such as /boot/firmware/config.txt, against the config.",
 )

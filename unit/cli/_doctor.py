@@ -5,14 +5,9 @@ from pathlib import Path
 
 import click
 
-from unit.cli._common import (
-    backend_option,
-    config_option,
-    json_option,
-    socket_option,
-    state_dir_option,
-)
+from unit.cli._common import backend_option, config_option, state_dir_option
 from unit.cli._terminal import checks_json, say, show_check
+from unit.support.commands import json_option, socket_option
 from unit.workshop.doctor.examine import examine
 from unit.workshop.doctor.host import Host
 

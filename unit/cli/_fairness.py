@@ -8,10 +8,11 @@ import click
 import msgspec
 
 from unit.cli._borrow import borrow_and_say, miswire_option
-from unit.cli._common import json_option, session_options
+from unit.cli._common import session_options
 from unit.cli._terminal import Keyboard, run_stoppable, say
 from unit.config.header import parse_arduino_pin, parse_gpio
 from unit.protocol import UnitError
+from unit.support.commands import json_option
 from unit.workshop.fairness import TRIALS, Fairness, jumpers_question, measure_fairness, spare_pin
 from unit.workshop.layout import Layout, label
 from unit.workshop.miswired import Mistake

@@ -1,17 +1,19 @@
+"""showdown-unit judge"""
+
 from pathlib import Path
 
 import click
 from msgspec import structs
 
 from unit import referee
-from unit.cli._common import echo_json, json_option
 from unit.cli._words import handicap_lines, milliseconds, verdict_lines
 from unit.protocol import Side
+from unit.support.commands import ANY_PATH, echo_json, json_option
 from unit.trace import read_trace
 
 
 @click.command()
-@click.argument("path", metavar="TRACE", type=click.Path(path_type=Path, readable=False))
+@click.argument("path", metavar="TRACE", type=ANY_PATH)
 @click.option("--tie-us", type=click.IntRange(0, 60_000_000), help="Use this tie window.")
 @json_option
 def judge(path: Path, tie_us: int | None, as_json: bool) -> None:

@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 import msgspec
 
-from unit.cli._common import echo_json, json_option, socket_option
 from unit.cli._words import event_lines, report_lines, status_lines
 from unit.client import Client
 from unit.protocol import (
@@ -20,6 +19,7 @@ from unit.protocol import (
     StatusChanged,
     new_duel_id,
 )
+from unit.support.commands import echo_json, json_option, socket_option
 from unit.support.files import quoted
 
 SIDE = click.Choice([side.value for side in Side], case_sensitive=False)

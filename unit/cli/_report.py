@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
-from unit import UnitError
-from unit.cli._common import config_option, socket_option, state_dir_option
+from unit.cli._common import config_option, state_dir_option
+from unit.protocol import UnitError
+from unit.support.commands import socket_option
 from unit.support.files import write_atomically
 from unit.workshop.doctor.examine import examine
 from unit.workshop.doctor.host import Host

@@ -1,3 +1,5 @@
+"""showdown-unit run"""
+
 import gc
 import sys
 from importlib import import_module
@@ -5,8 +7,9 @@ from pathlib import Path
 
 import click
 
-from unit.cli._common import backend_option, config_option, socket_option, state_dir_option
+from unit.cli._common import backend_option, config_option, state_dir_option
 from unit.support import paths
+from unit.support.commands import socket_option
 
 
 @click.command()
@@ -30,7 +33,7 @@ def run(
 
 
 def _import_the_daemon() -> None:
-    """Quickly, and without OpenSSL: asyncio loads its megabytes if it can, and we need none."""
+    """Import it with no garbage collection, and hide the megabytes of OpenSSL from asyncio."""
     hidden = sys.modules.setdefault("ssl", None) is None  # type: ignore[arg-type]
     gc.disable()
     try:

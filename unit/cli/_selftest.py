@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from unit.cli._borrow import borrow_and_say, miswire_option
-from unit.cli._common import json_option, session_options
+from unit.cli._common import session_options
 from unit.cli._terminal import (
     Keyboard,
     checks_json,
@@ -16,6 +16,7 @@ from unit.cli._terminal import (
     say,
     show_check,
 )
+from unit.support.commands import json_option
 from unit.workshop.check import Check
 from unit.workshop.maker import Maker, Question, Topic
 from unit.workshop.miswired import Mistake

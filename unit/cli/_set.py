@@ -1,4 +1,4 @@
-"""`showdown-unit set`: the settings that change while the daemon runs."""
+"""showdown-unit set: the settings that change while the daemon runs."""
 
 import asyncio
 from collections.abc import Callable
@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
-from unit.cli._common import echo_json, json_option, socket_option
 from unit.cli._remote import SIDE
 from unit.cli._words import handicap_lines, launcher_line, quiet_line, warning_lines
 from unit.client import Client
 from unit.protocol import GAMES, MAX_HANDICAP_US, Game, Side, Status
+from unit.support.commands import echo_json, json_option, socket_option
 
 _position = click.argument("position", type=click.Choice(("on", "off"), case_sensitive=False))
 

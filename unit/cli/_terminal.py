@@ -28,7 +28,7 @@ T = TypeVar("T")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP)
 _KEY = re.compile(r"\x1b[\[O][0-9;]*[@-~]|.", re.DOTALL)
 _ARROWS = {"A": "Up", "B": "Down", "C": "Right", "D": "Left"}
-_MARKS = {"ok": (" ok ", "green"), "fail": ("FAIL", "red"), "note": (" -- ", "yellow")}
+_COLOURS = {"ok": "green", "fail": "red", "note": "yellow"}
 _INDENT = " " * 6
 
 
@@ -80,18 +80,12 @@ def say(text: str, err: bool = False) -> None:
     click.echo(wrapped(text), err=err)
 
 
-def check_text(check: Check) -> str:
-    mark, colour = _MARKS[check.status]
-    text = wrapped(f"{check.name}: {check.detail}", _INDENT, _INDENT)
-    text = click.style(mark, fg=colour, bold=True) + text[len(mark) :]
-    if check.fix:
-        fix = check.fix if check.ok else f"Fix: {check.fix}"
-        text += "\n" + wrapped(fix, _INDENT, _INDENT)
-    return text
-
-
 def show_check(check: Check) -> None:
-    click.echo(check_text(check))
+    text = wrapped(f"{check.name}: {check.detail}", _INDENT, _INDENT)
+    mark = click.style(check.mark, fg=_COLOURS[check.status], bold=True)
+    click.echo(mark + text[len(check.mark) :])
+    if check.advice:
+        click.echo(wrapped(check.advice, _INDENT, _INDENT))
 
 
 def checks_json(checks: Sequence[Check], **more: object) -> str:

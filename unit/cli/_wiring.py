@@ -7,9 +7,10 @@ from pathlib import Path
 import click
 
 from hw import BACKEND_NAMES
-from unit import UnitError, UnreachableError
-from unit.cli._common import config_option, socket_option
+from unit.cli._common import config_option
 from unit.config.load import load_config
+from unit.protocol import UnitError, UnreachableError
+from unit.support.commands import socket_option
 from unit.support.files import write_atomically
 from unit.workshop.daemon import config_in_use, find_daemon
 from unit.workshop.layout import Layout

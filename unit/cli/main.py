@@ -4,7 +4,7 @@ import click
 
 from hw import HardwareError
 from unit.protocol import UnitError
-from unit.support.lazy import LazyGroup
+from unit.support.commands import LazyGroup
 
 # In the order that help lists them.
 _COMMANDS = {

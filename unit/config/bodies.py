@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from unit.config.model import BodyName, Launcher
+from unit.config.model import BodyName, LauncherConfig
 
 
 class Body(Struct, frozen=True, kw_only=True):
@@ -13,7 +13,11 @@ class Body(Struct, frozen=True, kw_only=True):
     summary: str
     moving_part: str  # what messages call the piece on the servo's shaft
     at_rest: str  # how that piece stands at `rest_us`
-    launcher: Launcher
+    # What `calibrate` advises about the rest position, a rest that is far out, and the throws.
+    rest_advice: str
+    far_from_rest_advice: str
+    throw_advice: str
+    launcher: LauncherConfig
 
 
 BODIES: Mapping[BodyName, Body] = {
@@ -21,13 +25,24 @@ BODIES: Mapping[BodyName, Body] = {
         summary="a see-saw tray that tips the cards off",
         moving_part="tray",
         at_rest="level",
-        launcher=Launcher(),
+        rest_advice="At rest, the tray is level.",
+        far_from_rest_advice="If it is far out, refit the horn.",
+        throw_advice="Load three cards, and set each throw to the least tilt that clears them. "
+        "A servo that hums is pushing against something: back off.",
+        launcher=LauncherConfig(),
     ),
     "fan": Body(
         summary="the printed unit or its cardboard twin, whose arm sweeps the cards off a deck",
         moving_part="arm",
         at_rest="upright",
+        rest_advice="At rest, the arm stands upright, with its two fingers equally far from the "
+        "mark on top of the fan.",
+        far_from_rest_advice="If that takes more than 40 µs either side of 1500, loosen the arm's "
+        "two screws and set it upright there.",
+        throw_advice="Load three cards. They should clear the paddle and land in front of the "
+        "player; less swing throws shorter. If the servo hums at the end of its swing, the arm is "
+        "touching the housing: back off.",
         # The shaft faces the front, and most servos turn anticlockwise for a longer pulse.
-        launcher=Launcher(left_us=1860, right_us=1140, min_us=1100, max_us=1900),
+        launcher=LauncherConfig(left_us=1860, right_us=1140, min_us=1100, max_us=1900),
     ),
 }

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from hw.backends.serial.pins import FREE_PINS, arduino_name
 from unit.config.finding import Finding
-from unit.config.header import arduino_name, gpio_name
-from unit.config.model import Config, Launcher, Part, Pins
+from unit.config.header import gpio_name
+from unit.config.model import Config, LauncherConfig, Part, Pins
 
 # Pulled down at boot, and neither the serial console nor a PWM pin.
 _PLAIN_GPIOS = (16, 17, 20, 21, 22, 23, 24, 25, 26, 27)
@@ -36,11 +37,10 @@ def free_gpios(pins: Pins) -> str:
 
 def _wiring(config: Config, section: str, pins: Pins) -> Iterator[Finding]:
     fitted = pins.fitted()
-    if section == "pins":
-        name, free = gpio_name, free_gpios(pins)
-    else:
-        unused = [pin for pin in range(2, 20) if pin not in fitted.values()]
-        name, free = lambda gpio: arduino_name(gpio), ", ".join(map(arduino_name, unused))
+    name, free = gpio_name, free_gpios(pins)
+    if section == "arduino_pins":
+        unused = [pin for pin in FREE_PINS if pin not in fitted.values()]
+        name, free = arduino_name, ", ".join(map(arduino_name, unused))
     owners: dict[int, Part] = {}
     for part, pin in fitted.items():
         if (owner := owners.setdefault(pin, part)) != part:
@@ -57,7 +57,7 @@ def _wiring(config: Config, section: str, pins: Pins) -> Iterator[Finding]:
         )
 
 
-def _launcher(launcher: Launcher) -> Iterator[Finding]:
+def _launcher(launcher: LauncherConfig) -> Iterator[Finding]:
     for key in ("rest_us", "left_us", "right_us"):
         if not launcher.min_us <= (pulse := getattr(launcher, key)) <= launcher.max_us:
             yield Finding(
@@ -65,7 +65,7 @@ def _launcher(launcher: Launcher) -> Iterator[Finding]:
                 f"launcher.{key} = {pulse}, outside the travel limits of {launcher.min_us} "
                 f"to {launcher.max_us}. Change it, or launcher.min_us and launcher.max_us.",
             )
-    if (launcher.left_us - launcher.rest_us) * (launcher.right_us - launcher.rest_us) >= 0:
+    if not launcher.rests_between_throws:
         yield Finding(
             "launcher.rest_us",
             "launcher.left_us and launcher.right_us must lie on either side of launcher.rest_us. "

@@ -1,7 +1,8 @@
-"""The Pi's 40-pin header, and the ways to write one of its pins."""
+"""The Pi's 40-pin header, and the ways to write one of its pins or an Arduino's."""
 
 import re
 
+from hw.backends.serial.pins import A0, FREE_PINS, arduino_name
 from unit.support.files import quoted
 
 # By header pin, from 1: a GPIO number, or what else the pin is.
@@ -15,15 +16,13 @@ HEADER_PIN = {gpio: number for number, gpio in HEADER.items() if isinstance(gpio
 _GPIO = re.compile(r"(?:gpio|bcm)?[ _]?([0-9]{1,3})")
 _BOARD = re.compile(r"(?:board|j8:)[ _]?([0-9]{1,3})")
 _ARDUINO = re.compile(r"([ad]?)([0-9]{1,3})")
-_FIRST_ANALOG_PIN = 14
 
 
-def gpio_name(gpio: int) -> str:
-    return f"GPIO {gpio} (header pin {HEADER_PIN[gpio]})"
+ARDUINO_PIN_NAMES = {pin: arduino_name(pin) for pin in FREE_PINS}
 
 
-def arduino_name(pin: int) -> str:
-    return f"D{pin}" if pin < _FIRST_ANALOG_PIN else f"A{pin - _FIRST_ANALOG_PIN}"
+def gpio_name(pin: int) -> str:
+    return f"GPIO {pin} (header pin {HEADER_PIN[pin]})"
 
 
 def parse_gpio(value: object) -> int:
@@ -44,7 +43,7 @@ def parse_gpio(value: object) -> int:
 
 def parse_arduino_pin(value: object) -> int:
     if match := _ARDUINO.fullmatch(str(value).strip().lower()):
-        pin = int(match[2]) + (_FIRST_ANALOG_PIN if match[1] == "a" else 0)
-        if 2 <= pin <= 19:
+        pin = int(match[2]) + (A0 if match[1] == "a" else 0)
+        if pin in FREE_PINS:
             return pin
     raise ValueError('the Arduino\'s free pins are "D2" to "D13" and "A0" to "A5".')

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from hw import Line, Options, PinPlan
+from unit.protocol import Button, Light
 from unit.referee import Settings
 
 FORMAT_VERSION = 1
@@ -21,8 +22,20 @@ Part = Literal[
     "servo",
 ]
 BodyName = Literal["tray", "fan"]
-BUTTONS: tuple[Part, ...] = ("left_paddle", "right_paddle", "timer_button")
-LIGHTS: tuple[Part, ...] = ("countdown_light", "go_light", "left_arrow", "right_arrow")
+# The protocol's name for each button and light, and the part that it is.
+BUTTON_PARTS: dict[Button, Part] = {
+    "left": "left_paddle",
+    "right": "right_paddle",
+    "timer": "timer_button",
+}
+LIGHT_PARTS: dict[Light, Part] = {
+    "countdown": "countdown_light",
+    "go": "go_light",
+    "left_arrow": "left_arrow",
+    "right_arrow": "right_arrow",
+}
+BUTTONS = tuple(BUTTON_PARTS.values())
+LIGHTS = tuple(LIGHT_PARTS.values())
 PARTS: tuple[Part, ...] = (*BUTTONS, *LIGHTS, "buzzer", "servo")
 
 
@@ -35,7 +48,7 @@ def _within(low: int, high: int, text: str) -> Meta:
 
 
 class Pins(Struct, frozen=True, kw_only=True):
-    """None is a part that is not fitted."""
+    """The pin of each part on one board, or None for a part that is not fitted."""
 
     left_paddle: int = 23
     right_paddle: int = 24
@@ -49,6 +62,13 @@ class Pins(Struct, frozen=True, kw_only=True):
 
     def fitted(self) -> dict[Part, int]:
         return {part: pin for part in PARTS if (pin := getattr(self, part)) is not None}
+
+    def buttons(self) -> dict[Button, int]:
+        return {button: getattr(self, part) for button, part in BUTTON_PARTS.items()}
+
+    def lights(self) -> dict[Light, int]:
+        fitted = self.fitted()
+        return {light: fitted[part] for light, part in LIGHT_PARTS.items() if part in fitted}
 
 
 ARDUINO_PINS = Pins(
@@ -87,7 +107,9 @@ class Buzzer(Struct, frozen=True, kw_only=True):
     quiet: Annotated[bool, _about("Quiet mode: lights only.")] = False
 
 
-class Launcher(Struct, frozen=True, kw_only=True):
+class LauncherConfig(Struct, frozen=True, kw_only=True):
+    """The pulses and times that `unit.launcher` keeps to."""
+
     rest_us: Annotated[int, _within(500, 2500, "The pulse at which the launcher rests.")] = 1500
     left_us: Annotated[int, _within(500, 2500, "The pulse that throws to the left.")] = 1150
     right_us: Annotated[int, _within(500, 2500, "The pulse that throws to the right.")] = 1850
@@ -99,6 +121,10 @@ class Launcher(Struct, frozen=True, kw_only=True):
     throw_unattended: Annotated[
         bool, _about("Also throw in a duel that a program began, with no hand on the timer button.")
     ] = False
+
+    @property
+    def rests_between_throws(self) -> bool:
+        return (self.left_us - self.rest_us) * (self.right_us - self.rest_us) < 0
 
 
 class Countdown(Struct, frozen=True, kw_only=True):
@@ -140,6 +166,8 @@ class Referee(Struct, frozen=True, kw_only=True):
 
 
 class Config(Struct, frozen=True, kw_only=True):
+    """One `unit.toml`, with the default in place of each key that it leaves out."""
+
     backend: Annotated[
         Literal["auto", "gpiod", "pigpio", "serial", "gpiozero", "rpigpio", "mock"],
         _about("What drives the pins. auto takes the best one present, and never the mock."),
@@ -151,7 +179,7 @@ class Config(Struct, frozen=True, kw_only=True):
     arduino_pins: Pins = ARDUINO_PINS
     hardware: Hardware = Hardware()
     buzzer: Buzzer = Buzzer()
-    launcher: Launcher = Launcher()
+    launcher: LauncherConfig = LauncherConfig()
     countdown: Countdown = Countdown()
     referee: Referee = Referee()
 

@@ -7,7 +7,8 @@ from typing import get_args
 
 from msgspec import Struct, structs
 
-from unit.config.header import HEADER_PIN, arduino_name
+from hw.backends.serial.pins import arduino_name
+from unit.config.header import HEADER_PIN
 from unit.config.load import allowed_values, default_config
 from unit.config.model import FORMAT_VERSION, BodyName, Config, Pins
 

@@ -3,8 +3,8 @@
 import asyncio
 import select
 import selectors
-from contextlib import suppress
-from pathlib import Path
+
+from hw.timer_slack import end_waits_on_time
 
 
 class _FineSelector(selectors.DefaultSelector):
@@ -18,8 +18,5 @@ class _FineSelector(selectors.DefaultSelector):
 
 
 def new_loop() -> asyncio.AbstractEventLoop:
-    # Linux would end each wait up to 50 µs late, in the hope of sharing a wake-up. Threads that
-    # start later, such as lgpio's for pulses, inherit the setting.
-    with suppress(OSError):
-        Path("/proc/self/timerslack_ns").write_text("1")
+    end_waits_on_time()
     return asyncio.SelectorEventLoop(_FineSelector())

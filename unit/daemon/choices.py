@@ -36,9 +36,10 @@ class Choices:
 
     def set_launcher(self, on: bool) -> None:
         """The unit's own switch. On also frees it from a page whose server has gone."""
-        freed = {"page_launcher": self._allowed_by("page")} if on else {}
         self._unsaved = True
-        self._switch(launcher=on, **freed)
+        self._switch(launcher=on)
+        if on:
+            self._follow_pages()
 
     def set_quiet(self, on: bool) -> None:
         self._switch(quiet=on)
@@ -63,7 +64,9 @@ class Choices:
     def match_says(self, match: object, holder: Holder, on: bool) -> None:
         self._matches.pop(match, None)
         self._matches[match] = (holder, on)
-        self._switch(**{"page_launcher": self._allowed_by("page")} if holder == "page" else {})
+        if holder == "page":
+            self._follow_pages()
+        self._on_change()
 
     def match_left(self, match: object) -> None:
         """A terminal's "off" ends with its connection, and a page's stays.
@@ -73,8 +76,9 @@ class Choices:
         if match in self._matches:
             pages = [each for each, (holder, _) in self._matches.items() if holder == "page"]
             del self._matches[match]
-            outdated = match in pages[:-1]
-            self._switch(**{"page_launcher": self._allowed_by("page")} if outdated else {})
+            if match in pages[:-1]:
+                self._follow_pages()
+            self._on_change()
 
     async def save(self) -> None:
         if self._unsaved:
@@ -83,6 +87,10 @@ class Choices:
 
     def _allowed_by(self, holder: Holder) -> bool:
         return (holder, False) not in self._matches.values()
+
+    def _follow_pages(self) -> None:
+        """Store what the pages that are connected say. With none, that is on."""
+        self._switch(page_launcher=self._allowed_by("page"))
 
     def _switch(self, **changes: bool) -> None:
         switches = structs.replace(self._record.switches, **changes)

@@ -28,7 +28,7 @@ class Wakeup:
 
 
 class Deadline:
-    """Counts ticks and not the clock, so time in which the daemon could not run is not spent."""
+    """A time limit that counts the daemon's own ticks, so that a stall does not use it up."""
 
     def __init__(self, seconds: float, wakeup: Wakeup) -> None:
         self._ticks_left = math.ceil(seconds / _TICK_S)

@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import itertools
 import os
 import stat
 from pathlib import Path
@@ -9,8 +10,7 @@ from pathlib import Path
 from unit.protocol import UnitError
 
 
-def read_text(path: Path, max_bytes: int) -> str:
-    """The file's text with plain line ends, whether UTF-8, UTF-16 or Windows' code page."""
+def read_bytes(path: Path, max_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -22,6 +22,12 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise UnitError(
             f"{path}: is larger than the limit of {max_bytes // 1024} KiB. Is it the right file?"
         )
+    return data
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """The file's text with plain line ends, whether UTF-8, UTF-16 or Windows' code page."""
+    data = read_bytes(path, max_bytes)
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = data.decode("utf-16", errors="replace")
     else:
@@ -65,11 +71,23 @@ def write_atomically(
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+    sync_folder_of(path)
+
+
+def sync_folder_of(path: Path) -> None:
+    """A new name survives a power cut only once its folder has been synced."""
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+def unused_name(path: Path, why: str, ending: str = "") -> Path:
+    """Where to set a file aside: `NAME.why-1`, or the first free number after that."""
+    stem = path.name.removesuffix(ending)
+    names = (path.with_name(f"{stem}.{why}-{number}{ending}") for number in itertools.count(1))
+    return next(name for name in names if not name.exists())
 
 
 def _copy_access(path: Path, descriptor: int) -> None:

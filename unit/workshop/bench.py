@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from hw import Backend, Complete, Edge, Event, Fault, Lost, PinPlan
-from unit.config.model import Launcher as LauncherConfig
+from unit.config.model import LauncherConfig
 from unit.launcher import Launcher
 from unit.protocol import UnitError
 from unit.workshop.clearance import Clearance

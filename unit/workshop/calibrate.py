@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import structs
 
-from unit.config.model import Launcher as LauncherConfig
+from unit.config.model import LauncherConfig
 from unit.launcher import Launcher
 from unit.protocol import Side, UnitError
 from unit.workshop.bench import Bench
@@ -18,6 +18,7 @@ from unit.workshop.maker import Maker, Question, Topic
 from unit.workshop.session import Session
 
 Position = Literal["rest", "left", "right"]
+Move = Literal["left", "rest", "right", "nudge", "swap", "throw"]
 POSITIONS: tuple[Position, ...] = ("left", "rest", "right")
 
 # About 45 degrees a second: going to a throw's position must not itself be a throw.
@@ -58,6 +59,22 @@ class Calibration:
     def settings(self) -> dict[str, Setting]:
         return {f"launcher.{position}_us": self.pulse_us(position) for position in POSITIONS}
 
+    async def obey(self, move: Move, step_us: int = 0) -> str | None:
+        """Returns what to tell the maker, if anything. A nudge above 0 is toward the right."""
+        match move:
+            case "nudge":
+                return await self.nudge(Side.RIGHT if step_us > 0 else Side.LEFT, abs(step_us))
+            case "swap":
+                await self.swap_sides()
+            case "throw" if self.position == "rest":
+                return "Choose a throw first."
+            case "throw":
+                await self.throw(Side(self.position))
+                return "Thrown, and back at rest."
+            case _:
+                await self.select(move)
+        return None
+
     async def select(self, position: Position) -> None:
         await self._bench.clearance.to_move()
         self.position = position
@@ -70,7 +87,7 @@ class Calibration:
         wanted_us = self.pulse_us(self.position) + (step_us if longer else -step_us)
         pulse_us = min(max(wanted_us, config.min_us), config.max_us)
         changed = structs.replace(config, **{f"{self.position}_us": pulse_us})
-        if (changed.left_us - changed.rest_us) * (changed.right_us - changed.rest_us) >= 0:
+        if not changed.rests_between_throws:
             return "Rest stays between the throws."
         await self._bench.clearance.to_move()
         self.config = changed
@@ -108,8 +125,8 @@ class Calibration:
 
 
 def advice(layout: Layout) -> list[str]:
-    words = layout.launcher_words
-    return [f"{words.rest} {words.far_from_rest}", words.throws]
+    body = layout.body
+    return [f"{body.rest_advice} {body.far_from_rest_advice}", body.throw_advice]
 
 
 @asynccontextmanager
@@ -124,7 +141,7 @@ async def calibrating(
     hands_clear = Question(
         Topic.HANDS_CLEAR,
         "The servo moves to rest first. Are the cards off, and every hand and face clear of the "
-        f"{layout.launcher_words.part}?",
+        f"{layout.body.moving_part}?",
         {"y": "yes, move it", "n": "no, leave"},
     )
     if await maker.ask(hands_clear) != "y":

@@ -7,7 +7,12 @@ from msgspec import Struct
 Setting = bool | int | str | list[str]
 
 
+_MARKS = {"ok": " ok ", "fail": "FAIL", "note": " -- "}
+
+
 class Check(Struct, frozen=True):
+    """One finding about one part of the unit or its machine, with the cure if it failed."""
+
     name: str
     # A note fails nothing: the check was left out, or found something that is not needed here.
     status: Literal["ok", "fail", "note"]
@@ -21,6 +26,14 @@ class Check(Struct, frozen=True):
     @property
     def ok(self) -> bool:
         return self.status != "fail"
+
+    @property
+    def mark(self) -> str:
+        return _MARKS[self.status]
+
+    @property
+    def advice(self) -> str:
+        return f"Fix: {self.fix}" if self.fix and not self.ok else self.fix
 
 
 def passed(name: str, detail: str) -> Check:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from unit import Client, Status, UnreachableError
+from unit.client import Client
+from unit.protocol import Status, UnreachableError
 from unit.support.paths import default_config, default_socket
 
 

@@ -2,9 +2,10 @@
 
 from msgspec import Struct
 
-from unit.config.header import arduino_name, gpio_name
+from hw.backends.serial.pins import arduino_name
+from unit.config.bodies import BODIES, Body
+from unit.config.header import gpio_name
 from unit.config.model import Config, Part
-from unit.workshop.launcher_words import LAUNCHER_WORDS, LauncherWords
 
 PADDLES: tuple[Part, ...] = ("left_paddle", "right_paddle")
 
@@ -14,6 +15,8 @@ def label(part: Part) -> str:
 
 
 class Layout(Struct, frozen=True):
+    """A config as one backend uses it, which decides whether its pins are a Pi's or not."""
+
     config: Config
     backend: str
 
@@ -34,8 +37,8 @@ class Layout(Struct, frozen=True):
         return self.config.pins_for(self.backend).fitted()
 
     @property
-    def launcher_words(self) -> LauncherWords:
-        return LAUNCHER_WORDS[self.config.body]
+    def body(self) -> Body:
+        return BODIES[self.config.body]
 
     def pin_name(self, pin: int) -> str:
         return arduino_name(pin) if self.on_arduino else gpio_name(pin)

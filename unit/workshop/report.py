@@ -16,9 +16,9 @@ from pathlib import Path
 import msgspec
 
 from hw.backends.board import pi_model
-from unit import UnitError
 from unit.config.boot import lines_about_pins, this_pis_boot_config
 from unit.config.load import MAX_CONFIG_BYTES
+from unit.protocol import UnitError
 from unit.support.files import read_text
 from unit.support.paths import default_state_dir
 from unit.workshop.check import Check
@@ -28,7 +28,6 @@ from unit.workshop.doctor.host import Host, output_of
 from unit.workshop.plain_text import plain
 
 FORMAT_VERSION = 1
-_MARKS = {"ok": " ok ", "fail": "FAIL", "note": " -- "}
 _TRACES = 10
 _LOG_LINES = 200
 _MAX_TRACE_BYTES = 256 * 1024
@@ -66,10 +65,8 @@ async def report_text(host: Host, examination: Examination, state_dir: Path | No
 
 
 def _check_text(check: Check) -> str:
-    text = f"{_MARKS[check.status]}  {check.name}: {check.detail}"
-    if check.fix:
-        text += f"\n{check.fix}" if check.ok else f"\nFix: {check.fix}"
-    return text.replace("\n", "\n      ")
+    text = f"{check.mark}  {check.name}: {check.detail}\n{check.advice}"
+    return text.rstrip("\n").replace("\n", "\n      ")
 
 
 def _versions(host: Host) -> Iterator[str]:
@@ -78,7 +75,7 @@ def _versions(host: Host) -> Iterator[str]:
             yield f"{package} {metadata.version(package)}"
     yield f"Python {platform.python_version()}"
     yield f"{platform.system()} {platform.release()} {platform.machine()}"
-    if system := re.search(r'^PRETTY_NAME="?([^"\n]*)', host.read("/etc/os-release") or "", re.M):
+    if system := re.search(r'^PRETTY_NAME="?([^"\n]*)', host.read("/etc/os-release"), re.M):
         yield system[1]
     yield pi_model(host.root) or "Not a Raspberry Pi"
     yield from (f"{name}={os.environ[name]}" for name in _VARIABLES if name in os.environ)

@@ -7,10 +7,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from hw import Backend, HardwareError, choose_backend, create_backend
-from unit import BusyError, UnitError, UnreachableError
 from unit.config.load import load_config
 from unit.config.model import Config
 from unit.daemon.storage.switches import read_switches
+from unit.protocol import BusyError, UnitError, UnreachableError
 from unit.support.paths import default_socket, default_state_dir
 from unit.workshop.check import Setting
 from unit.workshop.clearance import Clearance

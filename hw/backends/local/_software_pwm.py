@@ -3,8 +3,6 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 
 # Both edges of a pulse wake about equally late, which keeps its width. A start that is later
 # than this is a stall, and the pulse is timed afresh so that it does not come out short.
@@ -38,10 +36,6 @@ class ThreadPulser:
         self._thread.join()
 
     def _run(self) -> None:
-        # Linux may end a sleep up to 50 µs late, to share a wake-up. When one edge shares the
-        # kernel's tick and the other does not, every pulse is off by that much.
-        with suppress(OSError):
-            Path(f"/proc/{threading.get_native_id()}/timerslack_ns").write_text("1")
         start = 0.0
         try:
             while self._wanted.wait() and not self._closing.is_set():

@@ -12,7 +12,7 @@ _REMINDER_US = 1_000_000
 
 
 class Switch:
-    """A chattering switch reads as released, so that it can neither win nor start anything."""
+    """One input. While it chatters it reads as released, so that it cannot win or start a duel."""
 
     def __init__(self, line: Line, high: bool) -> None:
         self._line = line

@@ -13,7 +13,7 @@ from hw.backends.board import (
     is_pi_5,
     join_gpio_group,
     presence_of,
-    read_text,
+    read_or_empty,
 )
 from hw.backends.local.pwm_routing import BCM_CHANNELS, OVERLAY_FUNCTION, RP1_CHANNELS, routed_pins
 from hw.interface import Presence
@@ -94,11 +94,11 @@ class Channel:
         self._period_ns = int((self._folder / "period").read_text()) or _REST_PERIOD_NS
         # While the period is 0 the kernel refuses all else.
         self._set("period", self._period_ns)
-        if read_text(self._folder / "enable").strip() == "1":
+        if read_or_empty(self._folder / "enable").strip() == "1":
             self._set("duty_cycle", 0)
             await asyncio.sleep(_RUN_OUT_S)
         self.close()
-        if read_text(self._folder / "polarity").strip() == "inversed":
+        if read_or_empty(self._folder / "polarity").strip() == "inversed":
             self._set("polarity", "normal")
 
     def _export(self) -> None:

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from hw.backends.board import header_nodes, read_text
+from hw.backends.board import header_nodes, read_or_empty
 
 # The channel of each pin. Before the Pi 5, whose chip is the RP1, two pins share each channel.
 BCM_CHANNELS = {12: 0, 13: 1, 18: 0, 19: 1}
@@ -24,7 +24,7 @@ def routed_pins(chip: Path, root: Path) -> dict[int, bool | None]:
     links = set(_cells(chip / "device/of_node/pinctrl-0"))
     routed: dict[int, bool | None] = {}
     for header in header_nodes(root):
-        on_rp1 = "rp1" in read_text(header / "compatible")
+        on_rp1 = "rp1" in read_or_empty(header / "compatible")
         linked = [path.parent for path in header.glob("**/phandle") if links & set(_cells(path))]
         # The stock overlays call their group pwm_pins.
         for group in linked if links else header.glob("pwm_pins"):
@@ -39,10 +39,10 @@ def routed_pins(chip: Path, root: Path) -> dict[int, bool | None]:
 
 def _settings(node: Path) -> Iterator[tuple[int, int | str | None]]:
     """Pins with their functions, in Broadcom's own notation or in the kernel's common one."""
-    named = re.findall(r"gpio(\d+)", read_text(node / "pins") + read_text(node / "groups"))
+    named = re.findall(r"gpio(\d+)", read_or_empty(node / "pins") + read_or_empty(node / "groups"))
     pins = _cells(node / "brcm,pins") or [int(number) for number in named]
     numbers = _cells(node / "brcm,function")
-    name = read_text(node / "function").rstrip("\0") or None
+    name = read_or_empty(node / "function").rstrip("\0") or None
     for index, pin in enumerate(pins):
         # A single function holds for all the pins.
         yield pin, numbers[index % len(numbers)] if numbers else name

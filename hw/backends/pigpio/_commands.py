@@ -183,7 +183,7 @@ class Commands:
             self._write(pin, False)
 
     def _ways_off(self) -> list[Callable[[], None]]:
-        """The servo first. A plain write would cut its pulse short, and jerk it."""
+        """The calls that turn everything off. A plain write would cut the servo's pulse short."""
         plan = self._plan
         return [
             *(partial(self._pwm, pin, 0, 0) for pin in plan.pwm_pins),

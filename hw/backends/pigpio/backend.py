@@ -133,7 +133,7 @@ class PigpioBackend:
             start = await asyncio.wrap_future(self._commands.start(handle))
             self._reports = Reports(plan, start, self._loop.time())
             while not self._reports.flowing:
-                # Each time, because one that has fired at tick 0 sleeps until the tick wraps.
+                # Set the watchdog again each time: if it fired at tick 0, it sleeps until the wrap.
                 await asyncio.wrap_future(self._commands.watchdog(self._watchdog_ms))
                 await self._read(reader)
         self.timing = structs.replace(self.timing, tie_us=start.sample_us)

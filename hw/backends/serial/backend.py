@@ -70,7 +70,7 @@ class SerialBackend:
             self._pump()
             await self._until(lambda: session.settled or self._fault is not None)
             if self._fault:
-                raise HardwareError(f"The serial backend cannot start: {self._fault.reason}.")
+                raise _cannot_start(self._fault)
         except BaseException:
             await self.close()
             raise
@@ -112,7 +112,7 @@ class SerialBackend:
         welcome = await self._ask(hello, Report.WELCOME, _HELLOS, _HELLO_WAIT_S)
         upload = f"Upload {SKETCH} to it with the Arduino IDE"
         if self._fault:
-            raise HardwareError(f"The serial backend cannot start: {self._fault.reason}.")
+            raise _cannot_start(self._fault)
         if welcome is None:
             heard = (
                 "answers, but not as a Showdown Unit" if self._heard_bytes else "does not answer"
@@ -200,7 +200,7 @@ class SerialBackend:
             self._unplugged()
 
     def _unplugged(self) -> None:
-        # At once: while its old port is open, a board that comes back gets a new name.
+        # Close it at once: while the old port is open, a board that comes back gets a new name.
         self._release_port()
         self._fail(Fault("the Arduino was unplugged. Plug it in again"))
 
@@ -231,6 +231,10 @@ class SerialBackend:
                 port.reset_output_buffer()
             with suppress(*PORT_ERRORS):
                 port.close()
+
+
+def _cannot_start(fault: Fault) -> HardwareError:
+    return HardwareError(f"The serial backend cannot start: {fault.reason}.")
 
 
 def probe(options: Options) -> Presence:

@@ -4,13 +4,15 @@ from hw.interface import PinPlan
 
 # The chip's ports. One read of a port takes all of its pins at the same instant.
 PORTS = (range(2, 8), range(8, 14), range(14, 20))
+FREE_PINS = range(2, 20)
+A0 = PORTS[2].start
 _SERVO_PINS = (9, 10)
 _TONE_PINS = (3, 11)
 _BOARD_LED = 13
 
 
-def pin_name(pin: int) -> str:
-    return f"A{pin - PORTS[2].start}" if pin in PORTS[2] else f"D{pin}"
+def arduino_name(pin: int) -> str:
+    return f"A{pin - A0}" if pin in PORTS[2] else f"D{pin}"
 
 
 def input_bit(pin: int) -> int:
@@ -23,19 +25,19 @@ def problems(plan: PinPlan) -> list[str]:
     inputs = [line.pin for line in plan.inputs]
     pins = [*inputs, *(line.pin for line in plan.outputs), *plan.pwm_pins]
     found = [
-        f"{pin_name(pin)} is not a free pin of an Uno or a Nano. Use D2 to D13, or A0 to A5."
+        f"{arduino_name(pin)} is not a free pin of an Uno or a Nano. Use D2 to D13, or A0 to A5."
         for pin in pins
-        if not any(pin in port for port in PORTS)
+        if pin not in FREE_PINS
     ]
     found += [
-        f"{pin_name(pin)} is given to two parts. Move one of them."
+        f"{arduino_name(pin)} is given to two parts. Move one of them."
         for pin in sorted(set(pins))
         if pins.count(pin) > 1
     ]
     if sum(any(pin in port for pin in inputs) for port in PORTS) > 1:
         found.append(
-            f"The buttons are on {', '.join(map(pin_name, inputs))}, which the Arduino cannot read "
-            "at one instant. Put them all within D2 to D7, D8 to D12, or A0 to A5."
+            f"The buttons are on {', '.join(map(arduino_name, inputs))}, which the Arduino cannot "
+            "read at one instant. Put them all within D2 to D7, D8 to D12, or A0 to A5."
         )
     if _BOARD_LED in inputs:
         found.append("A button cannot be on D13, where the board's LED pulls it down. Move it.")

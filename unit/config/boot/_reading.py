@@ -11,9 +11,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from hw.backends.board import ROOT, pi_model, read_text
+from hw.backends.board import ROOT, pi_model, read_or_empty
 from unit.config.boot._models import MODELS, Model, model_named
 from unit.protocol import UnitError
+from unit.support.files import read_bytes
 
 LINE_LIMIT = 98
 _MAX_BYTES = 256 * 1024
@@ -72,7 +73,9 @@ def this_pis_boot_config(root: Path = ROOT) -> BootConfig | None:
 
 def as_this_pi_boots(path: Path, root: Path = ROOT) -> BootConfig:
     """On a machine that is no Pi, or a model that is not known, the file must suit every model."""
-    serial = re.match(r"[0-9a-f]+", read_text(root / "sys/firmware/devicetree/base/serial-number"))
+    serial = re.match(
+        r"[0-9a-f]+", read_or_empty(root / "sys/firmware/devicetree/base/serial-number")
+    )
     number = int(serial[0][-8:], 16) if serial else None
     return BootConfig(path, model_named(pi_model(root)), number)
 
@@ -166,15 +169,7 @@ def _statement(whole: str) -> tuple[str, str]:
 
 
 def _text_of(file: Path) -> str:
-    try:
-        with file.open("rb") as opened:
-            data = opened.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise UnitError(
-            f"{file}: cannot be read ({error.strerror}). Check the name and its permissions."
-        ) from None
-    if len(data) > _MAX_BYTES:
-        raise UnitError(f"{file}: is over {_MAX_BYTES // 1024} KiB. Is it the right file?")
+    data = read_bytes(file, _MAX_BYTES)
     if b"\0" in data:
         raise UnitError(
             f"{file}: is not plain text, so a Pi cannot read it. Save it as ANSI or UTF-8, "

@@ -77,7 +77,7 @@ class Recorder:
             self.doubt = self.doubt or Void("lost_edges", f"Edges were lost: {reason}")
 
     def ignore_later_losses(self) -> None:
-        """Lost edges come with no time. Those reported from now on were not this duel's."""
+        """A backend does not say when it lost edges. Losses from now on are a later duel's."""
         self._long_over = True
 
     def _doubt_late(self, source: str, edge: Edge) -> None:

@@ -65,7 +65,7 @@ class Round:
         desk.take_up(ticket)
         await desk.record.begin(ticket.void_report(INTERRUPTED, self._panel.name))
         report, trace = await self._run()
-        # A verdict that nothing is against so far may yet be put in doubt.
+        # The backend may still report a lost or late edge after the report has gone out.
         trusted = not (report.reason or self.recorder.doubt)
         later_doubt = (lambda: self.recorder.doubt) if trusted else None
         return await desk.finish(ticket, report, trace, later_doubt)
@@ -104,7 +104,7 @@ class Round:
                 return self._void(verdict)
             await self._act(verdict)
             if verdict.outcome is Outcome.WIN and verdict.loser:
-                # The servo may brown the Pi out before the loser has pressed.
+                # Save the verdict now: the servo may brown the Pi out before the loser presses.
                 self.stage.desk.record.note(*self._sum_up())
                 await self._await_loser(verdict.loser, deadline)
         trace.end_us = panel.complete_us
@@ -129,7 +129,7 @@ class Round:
         if self.fake_s is not None:
             if not reached(self._countdown_at + self.fake_s):
                 return self._countdown_at + self.fake_s
-            # After a stall, go must still not tread on its heels.
+            # If a stall made the wrong signal late, go is put off by as much.
             late_s = self._loop.time() - self._countdown_at - self.fake_s
             self.countdown_s, self.fake_s = self.countdown_s + max(late_s, 0), None
             outputs.show(signals.FAKE, self.recorder.fake_shown)

@@ -1,3 +1,5 @@
+"""Turns a backend's events into held paddles, strokes, faults and answers for the gate."""
+
 import contextlib
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -52,11 +54,7 @@ class Panel:
             on_change=wakeup.set,
             on_throw=on_throw,
         )
-        self.button_pins: dict[Button, int] = {
-            "left": pins.left_paddle,
-            "right": pins.right_paddle,
-            "timer": pins.timer_button,
-        }
+        self.button_pins = pins.buttons()
         self.settings = config.referee.settings(backend.timing.tie_us)
         self.listener: Listener | None = None
         self.advice: str | None = None

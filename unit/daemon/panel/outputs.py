@@ -10,6 +10,8 @@ from unit.daemon.panel.signals import DARK, GO_HZ, Signal
 from unit.protocol import Light
 
 OnStamp = Callable[[int], None]
+# The lights that players wait for come first.
+_WRITING_ORDER: tuple[Light, ...] = ("go", "left_arrow", "right_arrow", "countdown")
 
 
 class Outputs:
@@ -20,14 +22,8 @@ class Outputs:
     ) -> None:
         self._backend = backend
         self._on_change = on_change
-        # The go light comes first, to be written first.
-        wired: dict[Light, int | None] = {
-            "go": pins.go_light,
-            "left_arrow": pins.left_arrow,
-            "right_arrow": pins.right_arrow,
-            "countdown": pins.countdown_light,
-        }
-        self._lights = {light: pin for light, pin in wired.items() if pin is not None}
+        wired = pins.lights()
+        self._lights = {light: wired[light] for light in _WRITING_ORDER if light in wired}
         self._buzzer_pin = None if buzzer.quiet else pins.buzzer
         self._passive = buzzer.kind == "passive"
         self._muted = False
@@ -43,7 +39,7 @@ class Outputs:
 
     @property
     def can_mute(self) -> bool:
-        """Not where the buzzer is all that says go."""
+        """A unit with no go light cannot be muted, since the buzzer is all that says go."""
         return "go" in self._lights
 
     @property

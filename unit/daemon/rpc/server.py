@@ -77,7 +77,7 @@ class Connections:
         return theirs
 
     async def close(self) -> None:
-        # A duel that the stop made void still owes its report.
+        # A duel that the stop made void needs a few turns of the loop to send its report.
         for _ in range(3):
             await asyncio.sleep(0)
         for task in self._tasks:

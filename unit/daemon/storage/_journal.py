@@ -2,7 +2,6 @@
 
 import contextlib
 import fcntl
-import itertools
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from unit.protocol import DuelId, Report, UnitError
-from unit.support.files import write_atomically
+from unit.support.files import unused_name, write_atomically
 
 FORMAT_VERSION = 1
 _MAX_LINE_BYTES = 16 * 1024
@@ -22,7 +21,7 @@ class _Header(Struct):
 
 
 class _Stored(Report, frozen=True, kw_only=True):
-    # It names a file, so it is checked.
+    # A trace's file is named after the id, so a stored id is checked like a new one.
     id: DuelId
 
 
@@ -81,9 +80,7 @@ class Journal:
     def rewrite(self, reports: Iterable[bytes]) -> None:
         self._claim()
         if self._damaged:
-            names = (self.path.with_name(f"duels.damaged-{n}.jsonl") for n in itertools.count(1))
-            aside = next(name for name in names if not name.exists())
-            self.kept_aside = self.path.rename(aside)
+            self.kept_aside = self.path.rename(unused_name(self.path, "damaged", ".jsonl"))
             self._damaged = False
         lines = [msgspec.json.encode(_Header(FORMAT_VERSION)), *reports]
         write_atomically(self.path, b"\n".join(lines).decode() + "\n")
@@ -127,7 +124,7 @@ class Journal:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             os.close(lock)
-            # For good: the other daemon adds reports that this one has not read.
+            # Never try again: the other daemon adds reports that this one has not read.
             self._unreadable = "another daemon is using that folder"
             raise UnitError(self._unreadable) from None
         self._lock = lock

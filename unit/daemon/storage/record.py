@@ -239,7 +239,7 @@ class DiskRecord(Record):
 
     def _write(self, reports: dict[str, bytes], new: dict[str, bytes], trace: str | None) -> None:
         journal = self._journal
-        # By order and not by date: a Pi's clock jumps.
+        # The oldest traces are found by their order, since a Pi's clock and file dates jump.
         for old_id in itertools.islice(reversed(reports), TRACES_KEPT, TRACES_KEPT + 8):
             journal.drop_trace(old_id)
         if journal.needs_rewrite or journal.lines > 4 * REPORTS_KEPT:

@@ -5,10 +5,10 @@ import struct
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from hw import HardwareError, Presence
-from hw.backends.board import is_pi_5, pi_model
+from hw.backends.board import is_pi_5, pi_model, read_or_empty
 from hw.backends.pigpio.address import absence, address_is_set, configured_address
 from unit.workshop.check import Check, failed, noted, passed
-from unit.workshop.doctor.host import Host, read_or_none
+from unit.workshop.doctor.host import Host
 
 _NAME = "pigpiod exposure"
 _LISTENING = "0A"
@@ -56,7 +56,7 @@ def check_exposure(host: Host, in_use: bool) -> Check:
     if command_line is None and not in_use and not address_is_set():
         # Other programs like port 8888 too.
         return passed(_NAME, "No pigpiod is running.")
-    if host.read("/proc/net/tcp") is None:
+    if not host.read("/proc/net/tcp"):
         return noted(_NAME, "This system has no socket table to read.")
     options = " ".join(command_line or ())
     ports = {int(port) for port in re.findall(r" -p ?([0-9]{1,5})", options)} or {_DEFAULT_PORT}
@@ -93,8 +93,8 @@ def _loopback_addresses(name: str) -> list[_Address]:
 
 def _command_line(host: Host) -> list[str] | None:
     for process in host.path("/proc").glob("[0-9]*"):
-        if (read_or_none(process / "comm") or "").strip() == "pigpiod":
-            words = (read_or_none(process / "cmdline") or "").strip("\0").split("\0")
+        if read_or_empty(process / "comm").strip() == "pigpiod":
+            words = read_or_empty(process / "cmdline").strip("\0").split("\0")
             return words if words[0].startswith("/") else ["/usr/bin/pigpiod", *words[1:]]
     return None
 
@@ -102,7 +102,7 @@ def _command_line(host: Host) -> list[str] | None:
 def _listeners(host: Host, port: int) -> list[_Address]:
     found = []
     for table in ("/proc/net/tcp", "/proc/net/tcp6"):
-        for row in (host.read(table) or "").splitlines()[1:]:
+        for row in host.read(table).splitlines()[1:]:
             _, local, _, state, *_ = row.split()
             digits, _, port_digits = local.partition(":")
             if state == _LISTENING and int(port_digits, 16) == port:

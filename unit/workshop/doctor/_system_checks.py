@@ -6,10 +6,10 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from hw.backends.board import pi_model
+from hw.backends.board import pi_model, read_or_empty
 from unit.support.paths import SERVICE_FILE
 from unit.workshop.check import Check, failed, noted, passed
-from unit.workshop.doctor.host import Host, output_of, read_or_none
+from unit.workshop.doctor.host import Host, output_of
 
 _UNDER_VOLTAGE_NOW = 1 << 0
 _UNDER_VOLTAGE_SINCE_BOOT = 1 << 16
@@ -47,9 +47,9 @@ def check_groups(host: Host, backend: str | None) -> Check:
 def check_power(host: Host) -> Check:
     flags = _throttling_flags(host)
     alarms = [
-        read_or_none(name.with_name("in0_lcrit_alarm"))
+        read_or_empty(name.with_name("in0_lcrit_alarm"))
         for name in host.path("/sys/class/hwmon").glob("*/name")
-        if (read_or_none(name) or "").strip() == "rpi_volt"
+        if read_or_empty(name).strip() == "rpi_volt"
     ]
     fix = (
         "Give the servo a supply of its own. Feed the Pi from its official supply, or from a "
@@ -77,7 +77,7 @@ def _throttling_flags(host: Host) -> int | None:
     text = output_of("vcgencmd", "get_throttled") or host.read(
         "/sys/devices/platform/soc/soc:firmware/get_throttled"
     )
-    match = re.fullmatch(r"(?:throttled=0x)?([0-9a-f]+)", (text or "").strip())
+    match = re.fullmatch(r"(?:throttled=0x)?([0-9a-f]+)", text.strip())
     return int(match[1], 16) if match else None
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
+from hw.backends.board import read_or_empty
+
 _COMMAND_S = 10
 
 
@@ -37,21 +39,16 @@ def current_login() -> Login:
 
 
 class Host(Struct, frozen=True):
+    """The machine under examination: the root of its files, and who is logged in."""
+
     root: Path = Path("/")
     login: Login = field(default_factory=current_login)
 
     def path(self, absolute: str | Path) -> Path:
         return self.root / Path(absolute).relative_to("/")
 
-    def read(self, absolute: str | Path) -> str | None:
-        return read_or_none(self.path(absolute))
-
-
-def read_or_none(path: Path) -> str | None:
-    try:
-        return path.read_text(errors="replace")
-    except OSError:
-        return None
+    def read(self, absolute: str | Path) -> str:
+        return read_or_empty(self.path(absolute))
 
 
 def output_of(*command: str) -> str | None:

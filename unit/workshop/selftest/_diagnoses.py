@@ -254,15 +254,15 @@ class Diagnoses:
         return self._finding(
             "servo",
             "dead",
-            f"Dead: the {self._layout.launcher_words.part} does not move.",
+            f"Dead: the {self._layout.body.moving_part} does not move.",
             f"Switch the servo's supply on, join its minus to a GND pin, and check that the "
             f"orange or white wire reaches {self._place('servo')}.",
         )
 
     def not_at_rest(self) -> Check:
-        words = self._layout.launcher_words
-        detail = f"The {words.part} is not {words.at_rest} at rest."
-        fix = f"Set its rest with `showdown-unit calibrate`. {words.far_from_rest}"
+        body = self._layout.body
+        detail = f"The {body.moving_part} is not {body.at_rest} at rest."
+        fix = f"Set its rest with `showdown-unit calibrate`. {body.far_from_rest_advice}"
         return self._finding("servo", "not_level", detail, fix)
 
     def reversed_servo(self) -> Check:
@@ -276,7 +276,7 @@ class Diagnoses:
         return self._finding("servo", "reversed", detail, fix, settings)
 
     def uneven_servo(self) -> Check:
-        part = self._layout.launcher_words.part
+        part = self._layout.body.moving_part
         fix = f"Clear whatever the {part} touches, then set both throws: showdown-unit calibrate"
         return self._finding("servo", "one_way", f"The {part} moves one way only.", fix)
 

@@ -129,19 +129,19 @@ async def _beep_twice(steps: Steps, pin: int) -> None:
 
 
 async def check_servo(steps: Steps, maker: Maker | None) -> None:
-    words = steps.layout.launcher_words
+    body = steps.layout.body
     hands_clear = Question(
         Topic.HANDS_CLEAR,
         "The servo moves next. Are the cards off, and every hand and face clear of the "
-        f"{words.part}?",
+        f"{body.moving_part}?",
         {"y": "yes, move it", "n": "no, leave it out"},
     )
     at_rest = Question(
-        Topic.AT_REST, f"Is the {words.part} {words.at_rest}?", {"y": "yes", "n": "no"}
+        Topic.AT_REST, f"Is the {body.moving_part} {body.at_rest}?", {"y": "yes", "n": "no"}
     )
     which_way = Question(
         Topic.WHICH_WAY,
-        f"Toward which paddle did the {words.part} move?",
+        f"Toward which paddle did the {body.moving_part} move?",
         {"l": "left", "r": "right", "n": "it did not move"},
     )
     if maker is not None and await maker.ask(hands_clear) == "n":

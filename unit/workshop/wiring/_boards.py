@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from unit.config.header import HEADER, arduino_name
+from hw.backends.serial.pins import arduino_name
+from unit.config.header import HEADER
 from unit.config.model import BUTTONS, LIGHTS, Part
 from unit.workshop.layout import Layout, label
 

@@ -1,13 +1,7 @@
-from pathlib import Path
-
 import pytest
 
 from tests.rigs.guest.hands import Hands
 from tests.rigs.guest.sim_rig import SimRig
-
-# As the daemon does before it opens a backend. lgpio's pulse thread inherits this. Without it, the
-# pulses are 50 µs long in any run where one of their edges happens to share the kernel's tick.
-Path("/proc/self/timerslack_ns").write_text("1")
 
 
 @pytest.fixture(autouse=True)

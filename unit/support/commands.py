@@ -1,10 +1,27 @@
-"""A command group that imports a subcommand only when it is used. Both programs have one."""
+"""What the commands of both programs share: options, output, and a group that loads lazily."""
 
 from collections.abc import Mapping
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
+
+# Not checked by click, whose messages name no cure.
+ANY_PATH = click.Path(path_type=Path, readable=False)
+
+socket_option = click.option(
+    "--socket",
+    "socket_path",
+    type=ANY_PATH,
+    help="The unit's socket. Default: the service's if installed, else your own.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def echo_json(value: object) -> None:
+    click.echo(msgspec.json.encode(value))
 
 
 class LazyGroup(click.Group):
