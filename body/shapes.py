@@ -26,7 +26,7 @@ Span = tuple[float, float]
 Xyz = tuple[float, float, float]
 
 UP, DOWN = (0, 0, 1), (0, 0, -1)
-RIGHT, LEFT = (1, 0, 0), (-1, 0, 0)
+RIGHT = (1, 0, 0)
 BACK, FRONT = (0, 1, 0), (0, -1, 0)
 SAG = 0.02  # the furthest that a mesh's flat faces stray from a curve
 

@@ -20,7 +20,7 @@ from unit.support.files import read_text
 # These bring in a web server or tables, which the other commands should not wait for.
 _ELSEWHERE = {
     "serve": "engine.web._cli:serve",
-    "invite": "engine.web._card:invite",
+    "invite": "engine.web._invite:invite",
     "history": "engine.records._cli:history",
     "backup": "engine.workshop._cli:backup",
     "restore": "engine.workshop._cli:restore",

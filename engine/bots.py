@@ -18,6 +18,7 @@ from engine.rules import (
 )
 from engine.rules.parts import COLORS, DRAW_TWO, SKIP, WILD_DRAW_FOUR, WILD_SHOWDOWN
 
+BOT_NAMES = ("Bolt", "Pixel", "Gizmo", "Servo", "Diode", "Relay", "Fuse", "Rivet", "Cog", "Volt")
 _FORGETS_UNO = 0.15
 _REMEMBERS_LATE = 0.3
 _NOTICES = 0.75

@@ -1,4 +1,4 @@
-"""Where the matches are kept, and the option that names another place."""
+"""Where the matches are kept and the pages are served, unless an option says otherwise."""
 
 from pathlib import Path
 
@@ -8,6 +8,8 @@ from unit.support.paths import user_state_home
 
 SERVICE_FILE = Path("/etc/systemd/system/showdown-table.service")
 SERVICE_STATE_DIR = Path("/var/lib/showdown")
+TABLE_PORT = 8080
+WORKSHOP_PORT = TABLE_PORT + 1
 
 state_dir_option = click.option(
     "--state-dir",

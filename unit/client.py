@@ -58,7 +58,7 @@ class _Message(Struct):
 
 
 class Client:
-    """Each call makes its own connection, so a client outlives a restart of the daemon."""
+    """Talks to one daemon. Each call makes its own connection, so a client outlives a restart."""
 
     def __init__(self, socket_path: str | os.PathLike[str] | None = None) -> None:
         self.socket_path = paths.default_socket() if socket_path is None else Path(socket_path)

@@ -28,7 +28,7 @@ _Step = tuple[int, float]  # a pulse width, where 0 is no pulses, and for how ma
 
 
 class Launcher:
-    """Sends no pulses until asked, and stops them by itself after every movement."""
+    """Moves the servo. It sends no pulses until asked, and stops them after every movement."""
 
     def __init__(
         self,

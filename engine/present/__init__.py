@@ -26,7 +26,6 @@ from engine.present._unit import (
     caption,
     launcher_line,
     under_way,
-    unit_notice,
     unit_trouble,
     unit_warnings,
 )
@@ -54,7 +53,6 @@ __all__ = [
     "terminal_language",
     "trace_view",
     "under_way",
-    "unit_notice",
     "unit_trouble",
     "unit_warnings",
 ]

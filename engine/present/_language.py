@@ -18,7 +18,7 @@ _DIRECTION = say_as("ltr, or rtl if this language is written right to left", "lt
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """Call it with a message for the sentence. What it has no words for stays English."""
+    """One catalogue. Called with a message it gives the sentence, or the English if it has none."""
 
     code: str
     # By code: one template, or one for each plural form.

@@ -1,10 +1,13 @@
 """The unit's state and its troubles, in players' words. The daemon's own are for the maker."""
 
-from collections.abc import Mapping, Sequence
-from typing import Protocol
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from engine.messages import Message, say
 from unit import BusyError, FaultError, Report, Side, State, Status, UnitError, UnreachableError
+
+if TYPE_CHECKING:
+    from engine.table import Pending, Player
 
 _NOT_ANSWERING = say("The unit is not answering.")
 _FAULT = say("The unit has a fault.")
@@ -51,20 +54,6 @@ _HOLDERS = {
 }
 
 
-class Seated(Protocol):
-    @property
-    def bot(self) -> bool: ...
-
-
-class Awaited(Protocol):
-    """A showdown that waits for its settlement."""
-
-    @property
-    def seats(self) -> Mapping[Side, int]: ...
-    @property
-    def last(self) -> Report | None: ...
-
-
 def under_way(status: Status) -> Message | None:
     """What to call out from the timer button's press until the result."""
     if status.state is State.GO:
@@ -76,7 +65,9 @@ def under_way(status: Status) -> Message | None:
     return _LET_GO.get(status.held, say("Let go of both paddles")) if status.starting else None
 
 
-def caption(status: Status | None, showdown: Awaited | None, players: Sequence[Seated]) -> Message:
+def caption(
+    status: Status | None, showdown: "Pending | None", players: Sequence["Player"]
+) -> Message:
     """What the people at the unit should do now."""
     if status is None or status.state in _DOWN:
         return say("No unit. Enter the result by hand.")

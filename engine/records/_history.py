@@ -38,6 +38,8 @@ class Attempt(Struct, frozen=True):
 
 
 class Record(Struct, frozen=True):
+    """One person's figures across all saved matches."""
+
     name: str
     matches: int
     wins: int

@@ -1,3 +1,5 @@
+"""The errors of the game."""
+
 from engine.messages import MessageError
 
 

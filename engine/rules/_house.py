@@ -81,7 +81,7 @@ def _symbol_cards(names: Sequence[str]) -> list[Card]:
 
 
 class Rules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The defaults are the printed game."""
+    """The rules that one table plays by. The defaults are the printed game."""
 
     stacking: bool = False
     draw_four_challenge: bool = False

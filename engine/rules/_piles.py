@@ -1,3 +1,5 @@
+"""The two piles, and shuffles that a seed repeats."""
+
 import random
 from collections.abc import Iterable
 

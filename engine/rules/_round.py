@@ -21,7 +21,7 @@ _LOST_CHALLENGE_PENALTY = 2
 
 
 class Round:
-    """The same rules, seed and moves always give the same round."""
+    """One round, from the deal to the last card. The same rules, seed and moves repeat it."""
 
     def __init__(
         self,

@@ -7,6 +7,7 @@ from engine.table._bots import Pace, next_bot_step
 from engine.table._copies import check_matches, copy_matches, replace_matches
 from engine.table._cursor import next_match
 from engine.table._model import (
+    CHILD_HANDICAP_MS,
     MAX_HANDICAP_MS,
     SHOWN,
     Duel,
@@ -22,14 +23,17 @@ from engine.table._model import (
     TableView,
 )
 from engine.table._names import MAX_NAME_LENGTH, person_key
+from engine.table._rounds import MAX_ROUND_POINTS
 from engine.table._runner import Runner
 from engine.table._seats import holder
 from engine.table._store import Store
 from engine.table._table import Table, check_names
 
 __all__ = [
+    "CHILD_HANDICAP_MS",
     "MAX_HANDICAP_MS",
     "MAX_NAME_LENGTH",
+    "MAX_ROUND_POINTS",
     "SHOWN",
     "Duel",
     "Line",

@@ -19,7 +19,7 @@ from engine.table._store import Store
 from engine.table._table import Table
 from unit import Client, Report, UnitError
 
-# Several, since the newest are missing from the record of a unit that could not save them.
+# The place is several ids and not one, since a unit that could not save may lose its newest duels.
 _IDS_KEPT = 20
 _LONG_PAGE = 200
 _UNIT_PATIENCE_S = 2.0

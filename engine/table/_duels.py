@@ -19,7 +19,7 @@ class Credit(NamedTuple):
 
 
 class Duels:
-    """A change costs the same however many duels there are, so resuming takes linear time."""
+    """The duels on one score sheet. A change costs the same however many of them there are."""
 
     def __init__(self) -> None:
         self.standing: dict[int, Duel] = {}
@@ -29,7 +29,7 @@ class Duels:
         # For each duel, by the amending entry: a credit, or the side that lost the count of cards.
         self._amendments: dict[int, dict[int, Credit | Side]] = {}
         self._amended_by: dict[int, int] = {}
-        # Of undone duels too, so that the unit's record does not bring one back.
+        # Each report's entry. Undone duels stay here, so that the unit's record brings none back.
         self._entry_of: dict[str, int] = {}
         # The unit's duels whose results were entered by hand while it was down.
         self._stood_for: dict[str, int] = {}

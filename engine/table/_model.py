@@ -12,6 +12,8 @@ from engine.table._names import tidy_name, twins
 from unit import MAX_HANDICAP_US, Report, Side
 
 MAX_HANDICAP_MS = MAX_HANDICAP_US // 1000
+# The head start that set-up offers for a child. It suits a seven-year-old.
+CHILD_HANDICAP_MS = 150
 # How many duels, and lines of the log, a view holds.
 SHOWN = 50
 _MOVED_ON = say("The game has moved on. Look again.")
@@ -34,6 +36,8 @@ class Mode(StrEnum):
 
 
 class Player(Struct, frozen=True):
+    """A person or a bot in one seat. The name is tidied, and refused if it cannot be shown."""
+
     name: str
     bot: bool = False
     handicap_ms: int = 0
@@ -175,6 +179,10 @@ class TableView(Struct, frozen=True, kw_only=True):
     out: tuple[int, ...] = ()
     # The target is reached, but the best score was shared, so another round is played.
     plays_on: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [player.name for player in self.players]
 
 
 class Summary(Struct, frozen=True, kw_only=True):

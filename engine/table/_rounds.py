@@ -14,7 +14,7 @@ MAX_ROUND_POINTS = 2000
 
 
 class Rounds:
-    """Scores are always worked out afresh, so a round that is corrected or undone counts right."""
+    """The rounds on one score sheet. The scores are worked out afresh after every change."""
 
     def __init__(self, rules: Rules, seats: Seats) -> None:
         self.standing: dict[int, RoundResult] = {}
@@ -64,7 +64,7 @@ class Rounds:
         return result
 
     def follow_seats(self) -> None:
-        """After someone has come or gone. That alone never ends a match."""
+        """Add up again after someone has come or gone. That alone never ends a match."""
         for entry, result in self.standing.items():
             if new := range(len(result.scores), len(self._seats.players)):
                 scores, absent = result.scores + (0,) * len(new), (*result.absent, *new)

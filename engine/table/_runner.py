@@ -169,7 +169,7 @@ class Runner:
                     await self._save(partial(self._move_bot, revision, step[1]))
 
     def _move_bot(self, revision: int, move: Callable[[], None]) -> None:
-        """Not if a person's move was saved while this one waited its turn for the disk."""
+        """Make the move, unless a person's was saved while this one waited for the disk."""
         with self._table.store.lock:
             if self._table.revision == revision:
                 move()
@@ -240,8 +240,10 @@ class Runner:
                 await self._withdraw(unit, request)
 
     def _may_ask(self) -> bool:
-        """With real cards, the next timer-button duel counts for a showdown that has been asked
-        for. So the table first takes every earlier duel, or one of those would count instead.
+        """Whether a showdown waits, and the table has taken every duel that came before it.
+
+        With real cards, the next timer-button duel counts for a showdown that has been asked for.
+        An earlier duel that was still on its way would count instead.
         """
         return self._table.view(None).showdown is not None and self._caught_up()
 

@@ -10,7 +10,10 @@ from unit import Side
 
 
 class Seats:
-    """A new name alone is a correction. A seat changes hands when it passes to or from a bot."""
+    """The players of one match, who among them sits out, and who had each seat before.
+
+    A new name alone is a correction. A seat changes hands when it passes to or from a bot.
+    """
 
     def __init__(self, players: tuple[Player, ...]) -> None:
         self.players = players

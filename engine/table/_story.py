@@ -11,7 +11,7 @@ Wording = Message | Callable[[], Message]
 
 
 class Story:
-    """Lines are worded only when they are read, since a match that resumes shows few of them."""
+    """The log. Lines are worded only when read, since a match that resumes shows few of them."""
 
     def __init__(self) -> None:
         self._lines: deque[Line] = deque(maxlen=SHOWN)

@@ -1,3 +1,5 @@
+"""The terminal game's application: its theme, and the order of its screens."""
+
 from collections.abc import Sequence
 from typing import ClassVar
 

@@ -1,3 +1,5 @@
+"""A question that takes a yes or a no."""
+
 from typing import ClassVar
 
 from rich.text import Text
@@ -12,7 +14,7 @@ from engine.present import Language
 
 
 class ConfirmScreen(ModalScreen[bool]):
-    """No has the focus, so that a second Enter does no harm."""
+    """Ends with the answer. The focus starts on "no", so that a second Enter does no harm."""
 
     AUTO_FOCUS = "#no"
     BINDINGS: ClassVar[list[BindingType]] = [

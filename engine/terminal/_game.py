@@ -50,7 +50,7 @@ class GameScreen(Screen[None], inherit_bindings=False):
         # A settled duel stays on screen for a moment. Those up to this entry have had theirs.
         self._seen_entry = table.revision
         self._result: Duel | None = None
-        # Set-up has shown this many.
+        # How many of the store's warnings set-up has shown already.
         self._warned = len(table.store.warning_messages)
         self._lamps = self._beeps = 0
         self._beat: Timer | None = None
@@ -83,7 +83,7 @@ class GameScreen(Screen[None], inherit_bindings=False):
         self._draw()
 
     async def on_key(self, event: events.Key) -> None:
-        # Or it would go on to the screen that it opens.
+        # Otherwise the key would also reach the screen that it opens.
         event.stop()
         key, controls = event.key.lower().removeprefix("shift+"), self._controls
         showing_result = self._result is not None and controls.view.showdown is None
@@ -99,7 +99,7 @@ class GameScreen(Screen[None], inherit_bindings=False):
         elif key == "t":
             self._show_trace()
         elif showing_result and key not in ("u", "c"):
-            # It plays nothing on a table that was out of sight.
+            # This key only clears the result. It must not play a card that nobody could see.
             self._result = None
         elif key == "space" and controls.view.winner is not None:
             self.dismiss()
@@ -117,7 +117,7 @@ class GameScreen(Screen[None], inherit_bindings=False):
     def _show_trace(self) -> None:
         view = self._controls.view
         if view.duels and (report := view.duels[-1].report):
-            story = duel_story(view.duels[-1], [player.name for player in view.players])
+            story = duel_story(view.duels[-1], view.names)
             self.app.push_screen(TraceScreen(self._word, self._unit, report.id, story))
         else:
             self._controls.notice = say("T shows the last duel, if it was fought on the unit.")
@@ -142,7 +142,7 @@ class GameScreen(Screen[None], inherit_bindings=False):
             self._lamps = min(LAMPS, self._beeps + 1)
             self._draw()
         elif isinstance(event, Sounded):
-            # By their ends, since the first begins before the status says "countdown".
+            # Beeps are counted as they end: the first begins before the status says "countdown".
             self._beeps += 1
         elif not self._lamps:
             self._lamps = 1
@@ -220,8 +220,7 @@ class GameScreen(Screen[None], inherit_bindings=False):
         if status and status.has_launcher and not status.launcher and controls.view.launcher:
             notes.append(launcher_line(status))
         if isinstance(shown, Duel) and shown.report is not None:
-            names = [player.name for player in controls.view.players]
-            notes = [*duel_story(shown, names).remarks, *notes]
+            notes = [*duel_story(shown, controls.view.names).remarks, *notes]
         return self._sentences(dict.fromkeys(notes), palette.GOLD)
 
     def _thrown(self, shown: Pending | Duel) -> Side | None:

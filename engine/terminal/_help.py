@@ -1,3 +1,5 @@
+"""The screen behind `?`."""
+
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
 

@@ -1,3 +1,5 @@
+"""The terminal game's colours."""
+
 from engine.rules import Color
 
 FELT, SURFACE, EDGE = "#10161f", "#1c2635", "#3b4a61"

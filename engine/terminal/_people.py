@@ -15,9 +15,8 @@ from engine.messages import message_of, say
 from engine.present import Language
 from engine.rules import GameError
 from engine.rules.parts import quoted
-from engine.table import Player, Table, person_key
+from engine.table import CHILD_HANDICAP_MS, Player, Table, person_key
 
-CHILD_HANDICAP_MS = 150
 _MS = r"(\d{1,6}) ?(?:ms)?"
 
 

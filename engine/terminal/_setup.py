@@ -13,6 +13,7 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Button, Checkbox, Collapsible, Input, Label, Static
 
+from engine.bots import BOT_NAMES
 from engine.messages import Message, message_of, say, say_as
 from engine.present import Language, symbols_shorthand
 from engine.rules import HOUSE_RULES, GameError, Rules, parse_symbols
@@ -25,7 +26,6 @@ from engine.terminal._prompts import QUIT, SPACE, Hint
 from engine.terminal._text import keys
 
 ORIGIN = "terminal"
-_BOT_NAMES = ("Bolt", "Pixel", "Gizmo", "Servo", "Diode", "Relay", "Fuse", "Rivet", "Cog", "Volt")
 _FIRST_BOTS = 2
 _QUICK_BOTS = "terminal.quick_bots"
 _PACES = {False: Pace(), True: Pace(think_s=0.45, uno_window_s=2.5, after_duel_s=1.8)}
@@ -174,7 +174,7 @@ class SetupScreen(Screen[tuple[Table, Pace]]):
     def _start(self, setup: Setup) -> Table:
         table = Table.start(self._store, setup, self._seed)
         if self._unfinished:
-            # One that is damaged must not stand in the way of the next.
+            # An unfinished match that is damaged must not stand in the way of the next.
             with contextlib.suppress(GameError):
                 Table.resume(self._store, self._unfinished.id).abandon()
         return table
@@ -205,7 +205,7 @@ class SetupScreen(Screen[tuple[Table, Pace]]):
                 )
             )
         taken = {person_key(person.name) for person in people}
-        names = [name for name in _BOT_NAMES if person_key(name) not in taken]
+        names = [name for name in BOT_NAMES if person_key(name) not in taken]
         return Setup(
             mode=Mode.DEALT,
             players=(*people, *(Player(name, bot=True) for name in names[:bots])),

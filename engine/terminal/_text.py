@@ -55,7 +55,7 @@ def worded(word: Language, text: Message | str) -> str:
 
 
 def short_names(view: TableView, width: int) -> list[str]:
-    return shortened([player.name for player in view.players], width)
+    return shortened(view.names, width)
 
 
 def shortened(names: Sequence[str], width: int) -> list[str]:

@@ -65,7 +65,7 @@ def _points_at(shown: Pending | Duel, status: Status) -> bool:
 
 def instruction(view: TableView, shown: Pending | Duel, status: Status | None) -> list[Message]:
     """The sentences under the picture."""
-    names = [player.name for player in view.players]
+    names = view.names
     cards = card_count(shown.cards or 0)
     if isinstance(shown, Duel):
         assert shown.loser is not None
@@ -122,7 +122,7 @@ def _paddle(
 def _reaction(view: TableView, duel: Duel, side: Side) -> Message | None:
     if duel.report and duel.report.outcome is Outcome.FALSE_START:
         return say("TOO EARLY") if side is duel.losing_side else None
-    return duel_story(duel, [player.name for player in view.players]).times.get(side)
+    return duel_story(duel, view.names).times.get(side)
 
 
 def _arrow(tip: str, lit: bool) -> list[Text]:

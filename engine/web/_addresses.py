@@ -60,6 +60,19 @@ def page_address(host: str, port: int) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
+def address_to_show(listener: socket.socket) -> tuple[str, int]:
+    """The host and port to tell people. For a server on every address, the first real one."""
+    host, port = listener.getsockname()[:2]
+    if host in ("0.0.0.0", "::"):
+        host = next(iter(lan_addresses()), "127.0.0.1")
+    return host, port
+
+
+def join_link(address: str, key: str) -> str:
+    """The key is the link's fragment, which a browser never sends."""
+    return f"{address}#{key}"
+
+
 def _short_name() -> str:
     return socket.gethostname().lower().partition(".")[0]
 

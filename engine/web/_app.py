@@ -15,22 +15,22 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 from starlette.websockets import WebSocket
 
+from engine.bots import BOT_NAMES
+from engine.paths import WORKSHOP_PORT
 from engine.present import symbols_shorthand, trace_view
 from engine.records import History, players_csv, read_history
 from engine.rules import HOUSE_RULES, GameError, Rules, parse_card
 from engine.rules.parts import MAX_PLAYERS, MAX_TARGET_SCORE, MAX_WILD_SHOWDOWN
-from engine.table import MAX_HANDICAP_MS, MAX_NAME_LENGTH
-from engine.web._addresses import is_loopback, lan_addresses, page_address
-from engine.web._card import join_link, qr_drawing
+from engine.table import CHILD_HANDICAP_MS, MAX_HANDICAP_MS, MAX_NAME_LENGTH, MAX_ROUND_POINTS
+from engine.web._addresses import is_loopback, join_link, lan_addresses, page_address
 from engine.web._conversation import Conversation
-from engine.web._guard import Guard
+from engine.web._guard import Guard, no_other_sockets
 from engine.web._key import JoinKey
 from engine.web._messages import Invitation, Welcome
 from engine.web._room import Room
 from engine.web._words import words
 from unit import UnitError
 
-_WORKSHOP_PORT = 8081
 _PAGE = Path(__file__).with_name("page")
 # One card of each face, for the keypad that adds up a hand.
 _FACES = (*(f"R{face}" for face in (*range(10), "+2", "skip", "rev")), "W", "W+4", "WS")
@@ -38,6 +38,7 @@ _FORM_LIMITS = {
     "players": MAX_PLAYERS,
     "name": MAX_NAME_LENGTH,
     "handicap_ms": MAX_HANDICAP_MS,
+    "round_points": MAX_ROUND_POINTS,
     "target_score": MAX_TARGET_SCORE,
     "wild_showdown_max": MAX_WILD_SHOWDOWN,
 }
@@ -56,6 +57,8 @@ def make_app(
             default_rules=msgspec.structs.asdict(Rules()),
             card_points={face: parse_card(face).points for face in _FACES},
             default_symbols=symbols_shorthand(Rules().symbols),
+            bot_names=BOT_NAMES,
+            child_handicap_ms=CHILD_HANDICAP_MS,
             limits=_FORM_LIMITS,
             invitation=_invitation(address, key.read()) if address else None,
         )
@@ -88,7 +91,7 @@ def make_app(
 
     routes = [
         WebSocketRoute("/table", table),
-        WebSocketRoute("/{other:path}", _turn_away),
+        no_other_sockets(),
         Route("/records.json", functools.partial(records, msgspec.json.encode, "application/json")),
         Route("/records.csv", functools.partial(records, players_csv, "text/csv")),
         Route("/trace.json", trace),
@@ -102,12 +105,8 @@ def make_app(
 async def _to_workshop(request: Request) -> Response:
     """The maker's page is a server of its own, on the next port."""
     port = request.url.port
-    beside = _WORKSHOP_PORT if port is None or port == 80 else port + 1
+    beside = WORKSHOP_PORT if port is None or port == 80 else port + 1
     return RedirectResponse(request.url.replace(port=beside, path="/", query=""))
-
-
-async def _turn_away(socket: WebSocket) -> None:
-    await socket.close()
 
 
 def _address_for_others(connection: HTTPConnection) -> str | None:
@@ -121,4 +120,7 @@ def _address_for_others(connection: HTTPConnection) -> str | None:
 
 @functools.lru_cache(8)
 def _invitation(address: str, key: str) -> Invitation:
+    # The QR library takes a tenth of the server's start, and only a phone needs it.
+    from engine.web._card import qr_drawing
+
     return Invitation(address, *qr_drawing(join_link(address, key)))

@@ -1,42 +1,36 @@
-"""`showdown invite`: QR codes, and the card to print and stick on the unit."""
+"""QR codes, and the card to print and stick on the unit."""
 
-import contextlib
-import errno
 import os
-import shutil
-import socket
 import sys
-import tempfile
 import textwrap
-from collections.abc import Iterator
 from html import escape
 from ipaddress import IPv4Address
 from pathlib import Path
-from typing import IO, Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-import click
 import msgspec
 import segno
 from msgspec import Meta, Struct
 from segno.helpers import make_wifi_data
 
 from engine.messages import Message, say
-from engine.paths import default_state_dir, state_dir_option
-from engine.present import ENGLISH, Language, terminal_language
+from engine.present import ENGLISH, Language
 from engine.rules import GameError
-from engine.web._addresses import is_host_name, is_loopback, lan_addresses, local_name, page_address
-from engine.web._key import JoinKey, new_key
-from unit.support.commands import echo_json, json_option
+from engine.web._addresses import (
+    join_link,
+    lan_addresses,
+    local_name,
+    page_address,
+)
 from unit.support.files import read_text
 
-DEFAULT_PORT = 8080
 _PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*\Z"
 _MAX_HOTSPOT_BYTES = 1024
 _QUIET_ZONE = 4
 # In millimetres. Two panels a row make a card as wide as A6.
 _WIDTH, _HEAD, _ROW, _FOOT, _CODE = 105, 22, 62, 16, 44
 _COLUMN, _NOTE_LINE = 50, 4
-_STAY_CONNECTED = say(
+STAY_CONNECTED = say(
     "If the phone says that this Wi-Fi has no internet, choose to stay connected. "
     "If the page still does not open, turn mobile data off."
 )
@@ -75,11 +69,6 @@ def read_hotspot(state_dir: Path) -> Hotspot | None:
         ) from None
 
 
-def join_link(address: str, key: str) -> str:
-    """The key is the link's fragment, which a browser never sends."""
-    return f"{address}#{key}"
-
-
 def card_hosts(hotspot: Hotspot | None) -> list[str]:
     """The name outlasts a new address from the router, but some Android phones cannot find it."""
     addresses = [each for each in lan_addresses() if not hotspot or each != hotspot.address]
@@ -100,7 +89,7 @@ def panels_for(hosts: list[str], port: int, key: str, hotspot: Hotspot | None) -
                 say("No Wi-Fi? 1. Join ours"),
                 wifi,
                 (hotspot.ssid, hotspot.password),
-                _STAY_CONNECTED,
+                STAY_CONNECTED,
             ),
             opening(say("2. Then scan to play"), hotspot.address),
         ]
@@ -172,117 +161,3 @@ def print_code(link: str) -> None:
     # Half blocks make a code that fits 24 lines, where the terminal can show them.
     compact = "utf" in (sys.stdout.encoding or "").lower()
     segno.make_qr(link, error="l").terminal(compact=compact, border=2)
-
-
-@click.command()
-@click.option("--host", help="The name or address for the code. Default: this machine's own.")
-@click.option("--port", type=click.IntRange(1, 65535), default=DEFAULT_PORT, show_default=True)
-@click.option(
-    "--card",
-    type=click.Path(path_type=Path, dir_okay=False),
-    default="showdown-card.svg",
-    show_default=True,
-    help="Where to write the card to print, as SVG.",
-)
-@click.option("--no-card", is_flag=True, help="Write no card.")
-@click.option(
-    "--new-key", "renew", is_flag=True, help="Shut out every phone and card with the old key."
-)
-@click.option("--lang", metavar="CODE", help="The card's language, such as ms. Default: from LANG.")
-@state_dir_option
-@json_option
-def invite(
-    host: str | None,
-    port: int,
-    card: Path,
-    no_card: bool,
-    renew: bool,
-    lang: str | None,
-    state_dir: Path | None,
-    as_json: bool,
-) -> None:
-    """Print the table's address and QR code, and write a card to stick on the unit."""
-    if not no_card and card.suffix.lower() != ".svg":
-        raise GameError(f"The card is an SVG drawing. Name it {card.with_suffix('.svg')}.")
-    if host and not is_host_name(host):
-        raise GameError(f"--host takes a bare name or address, such as {local_name()}.")
-    word = terminal_language(lang)
-    state_dir = state_dir or default_state_dir()
-    join_key, hotspot = JoinKey(state_dir), read_hotspot(state_dir)
-    hosts = [host] if host else card_hosts(hotspot)
-    # The key changes only once its card is written, and the card only once its key is stored.
-    with contextlib.nullcontext() if no_card else _replacing(card) as draft:
-        key = new_key() if renew else join_key.read()
-        if draft:
-            draft.write(card_svg(panels_for(hosts, port, key, hotspot), key, word))
-            draft.flush()
-        if renew:
-            join_key.renew(key)
-
-    address = page_address(hosts[1] if len(hosts) > 1 else hosts[0], port)
-    link = join_link(address, key)
-    if as_json:
-        written = None if no_card else str(card)
-        found = {"address": address, "key": key, "link": link, "card": written, "hotspot": hotspot}
-        echo_json(found)
-    else:
-        print_code(link)
-        for line in _ways_in(hosts, port, key, hotspot):
-            click.echo(word(line))
-        if not no_card:
-            wrote = say("Wrote {file}. Open it in a browser and print it at 100%.", file=str(card))
-            click.echo(word(wrote))
-    if not is_loopback(hosts[0]) and _listens_on_loopback_only(port):
-        warning = say(
-            "Phones cannot open these links yet: the table listens on this machine alone. "
-            "Start it again with: showdown serve --host 0.0.0.0"
-        )
-        click.echo(word(warning), err=True)
-
-
-def _ways_in(hosts: list[str], port: int, key: str, hotspot: Hotspot | None) -> Iterator[Message]:
-    for host in hosts:
-        yield say("Open  {link}", link=join_link(page_address(host, port), key))
-    if hotspot:
-        yield say(
-            "With no Wi-Fi, join {network} (password {password}), then\nopen  {link}",
-            network=hotspot.ssid,
-            password=hotspot.password,
-            link=join_link(page_address(hotspot.address, port), key),
-        )
-        yield _STAY_CONNECTED
-
-
-@contextlib.contextmanager
-def _replacing(card: Path) -> Iterator[IO[str]]:
-    """A new file, which takes the card's place if the block ends well."""
-    target = card.resolve()
-    try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".showdown-") as folder:
-            draft = Path(folder, target.name)
-            with draft.open("w", encoding="utf-8") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                yield file
-            draft.replace(target)
-    except OSError as error:
-        raise GameError(f"Cannot write {card}: {error.strerror}. Give --card FILE.") from None
-
-
-def _listens_on_loopback_only(port: int) -> bool:
-    """Told by which addresses have the port taken, so that no packet is sent."""
-
-    def taken(address: str) -> bool:
-        family = socket.AF_INET6 if ":" in address else socket.AF_INET
-        try:
-            with socket.socket(family) as probe:
-                # Without this, a connection that has just closed would count as a listener.
-                probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-                probe.bind((address, port))
-        except OSError as error:
-            return error.errno == errno.EADDRINUSE
-        return False
-
-    # Only a server on every address takes 127.0.0.2, which tells even on a machine with no network.
-    beyond = ("127.0.0.2", *lan_addresses())
-    return any(map(taken, ("127.0.0.1", "::1"))) and not any(map(taken, beyond))

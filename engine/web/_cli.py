@@ -12,22 +12,24 @@ from typing import TYPE_CHECKING
 
 import click
 
-from engine.paths import default_state_dir, state_dir_option
+from engine.paths import TABLE_PORT, default_state_dir, state_dir_option
 from engine.rules import GameError
-from engine.web._addresses import is_loopback, lan_addresses, page_address
-from engine.web._card import DEFAULT_PORT, join_link, print_code
+from engine.web._addresses import (
+    address_to_show,
+    is_loopback,
+    join_link,
+    page_address,
+)
 from engine.web._key import JoinKey
 from unit.support.commands import socket_option
 
 if TYPE_CHECKING:
     from engine.web._room import Room
 
-_EVERY_ADDRESS = ("0.0.0.0", "::")
-
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets phones in.")
-@click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True)
+@click.option("--port", type=click.IntRange(0, 65535), default=TABLE_PORT, show_default=True)
 @click.option(
     "--allow-host",
     "also_hosts",
@@ -61,8 +63,8 @@ def serve(
         Store(state_dir, lazy=True) as store,
     ):
         room = Room(store, socket_path)
-        address, port = listener.getsockname()[:2]
-        _announce(address, port, key)
+        shown, port = address_to_show(listener)
+        _announce(shown, port, key)
         with contextlib.ExitStack() as beside:
             if workshop:
                 from engine.workshop.beside import offered_beside
@@ -94,8 +96,7 @@ def _key_or_complaint(state_dir: Path) -> str:
         return "no-key"
 
 
-def _announce(host: str, port: int, key: str) -> None:
-    shown = next(iter(lan_addresses()), "127.0.0.1") if host in _EVERY_ADDRESS else host
+def _announce(shown: str, port: int, key: str) -> None:
     address = page_address(shown, port)
     if not sys.stdout.isatty():
         # Logs end up in bug reports.
@@ -104,6 +105,8 @@ def _announce(host: str, port: int, key: str) -> None:
         click.echo(f"The table is at {join_link(address, key)}")
         click.echo("Only this machine can reach it. To let phones in, add: --host 0.0.0.0")
     else:
+        from engine.web._card import print_code
+
         print_code(join_link(address, key))
         click.echo(f"The table is at {join_link(address, key)}")
 

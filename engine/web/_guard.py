@@ -6,7 +6,9 @@ from collections.abc import Collection
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
+from starlette.routing import WebSocketRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocket
 
 from engine.web import _limits as limits
 from engine.web._addresses import is_own
@@ -17,7 +19,10 @@ _ADDRESSES_REMEMBERED = 1024
 
 
 class Guard:
-    """Host stops a web site that points its own name at the Pi; Origin, one that calls it."""
+    """Wraps an app, and refuses requests that are too many, too large or from another site.
+
+    The Host header stops a site that points its own name at the Pi, and Origin one that calls it.
+    """
 
     def __init__(self, app: ASGIApp, also_hosts: Collection[str] = ()) -> None:
         self._app = app
@@ -60,6 +65,15 @@ class Guard:
         if headers.get("content-length", "0") != "0" or "transfer-encoding" in headers:
             return 413, "The table takes no request with a body."
         return None
+
+
+def no_other_sockets() -> WebSocketRoute:
+    """Goes before a page's files, whose route would take a socket too, and then fail on it."""
+
+    async def turn_away(socket: WebSocket) -> None:
+        await socket.close()
+
+    return WebSocketRoute("/{other:path}", turn_away)
 
 
 def _protective_headers(host: str) -> dict[str, str]:

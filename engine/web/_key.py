@@ -35,7 +35,7 @@ def new_key() -> str:
 
 
 class JoinKey:
-    """The file is read again only once it has changed, as by `invite --new-key`."""
+    """The stored key. Its file is read again only once it has changed, as by `invite --new-key`."""
 
     def __init__(self, state_dir: Path) -> None:
         self._path = state_dir / "join-key.json"

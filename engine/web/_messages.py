@@ -35,6 +35,8 @@ class Welcome(ToPage, frozen=True):
     # None if no other device can reach the table.
     invitation: Invitation | None
     default_symbols: str
+    bot_names: tuple[str, ...]
+    child_handicap_ms: int
 
 
 class UnitView(Struct, frozen=True):

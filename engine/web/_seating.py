@@ -155,7 +155,7 @@ class Seating:
     def player(self, seat: int) -> Player:
         players = self._table.view(None).players
         if seat >= len(players):
-            raise GameError(f"There is no seat {seat}: the table has {len(players)}.")
+            raise GameError(say("There is no seat {seat} at this table.", seat=seat))
         return players[seat]
 
     async def _give_seat(self, page: Page, seat: int) -> None:

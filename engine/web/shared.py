@@ -1,8 +1,8 @@
 """What the workshop's server shares with the table's."""
 
-from engine.web._addresses import lan_addresses, page_address
-from engine.web._card import card_hosts, card_svg, join_link, panels_for, read_hotspot
-from engine.web._guard import Guard
+from engine.web._addresses import address_to_show, page_address
+from engine.web._card import card_hosts, card_svg, panels_for, read_hotspot
+from engine.web._guard import Guard, no_other_sockets
 from engine.web._key import JoinKey
 from engine.web._server import Server, listen
 
@@ -10,11 +10,11 @@ __all__ = [
     "Guard",
     "JoinKey",
     "Server",
+    "address_to_show",
     "card_hosts",
     "card_svg",
-    "join_link",
-    "lan_addresses",
     "listen",
+    "no_other_sockets",
     "page_address",
     "panels_for",
     "read_hotspot",

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from engine.rules import GameError
-from engine.web.shared import Guard, Server
+from engine.web.shared import Guard, Server, no_other_sockets
 from engine.workshop._desk import Desk
 from engine.workshop._door import Door, LoginEndedError
 from engine.workshop._places import Places
@@ -63,12 +63,9 @@ def make_app(shop: Workshop, also_hosts: Collection[str] = ()) -> ASGIApp:
     async def visit(socket: WebSocket) -> None:
         await Visit(socket, shop).hold()
 
-    async def turn_away(socket: WebSocket) -> None:
-        await socket.close()
-
     routes = [
         WebSocketRoute("/socket", visit),
-        WebSocketRoute("/{other:path}", turn_away),
+        no_other_sockets(),
         Route("/", front),
         Route("/door.json", door),
         Route("/files/{ticket}/{name}", file),
@@ -78,7 +75,7 @@ def make_app(shop: Workshop, also_hosts: Collection[str] = ()) -> ASGIApp:
 
 
 class _Watched:
-    """Notes when the app was last in use."""
+    """Wraps an app, and notes when it was last in use."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

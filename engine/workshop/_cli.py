@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from engine.paths import default_state_dir, state_dir_option
+from engine.paths import TABLE_PORT, WORKSHOP_PORT, default_state_dir, state_dir_option
 from engine.workshop._places import Places, WorkshopError
 from engine.workshop.password import Password
 from unit import Client, UnitError
@@ -30,7 +30,7 @@ _config_option = click.option(
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets phones in.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8081, show_default=True)
+@click.option("--port", type=click.IntRange(0, 65535), default=WORKSHOP_PORT, show_default=True)
 @click.option(
     "--fd",
     type=click.IntRange(0),
@@ -43,7 +43,9 @@ _config_option = click.option(
     metavar="SECONDS",
     help="End once nobody is logged in and nothing has come for this long. With --fd: 60.",
 )
-@click.option("--table-port", type=click.IntRange(1, 65535), default=8080, help="For the card.")
+@click.option(
+    "--table-port", type=click.IntRange(1, 65535), default=TABLE_PORT, help="For the card."
+)
 @click.option("--allow-host", "also_hosts", metavar="NAME", multiple=True, help="As for serve.")
 @socket_option
 @state_dir_option

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from engine.paths import SERVICE_STATE_DIR
+from engine.paths import SERVICE_STATE_DIR, TABLE_PORT
 from engine.rules import GameError
 
 # Not under the table's folder, which the table's service can write.
@@ -20,7 +20,7 @@ class Places(Struct, frozen=True):
 
     state_dir: Path
     socket_path: Path | None = None
-    table_port: int = 8080
+    table_port: int = TABLE_PORT
 
     @property
     def own_dir(self) -> Path:

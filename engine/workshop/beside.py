@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from engine.rules import GameError
-from engine.web.shared import lan_addresses, listen, page_address
+from engine.web.shared import address_to_show, listen, page_address
 from engine.workshop._places import Places, WorkshopError
 from engine.workshop.password import Password
 
@@ -51,9 +51,7 @@ def offered_beside(
 
 
 def announcement(listener: socket.socket, places: Places) -> str:
-    host, port = listener.getsockname()[:2]
-    shown = next(iter(lan_addresses()), "127.0.0.1") if host in ("0.0.0.0", "::") else host
-    where = f"The workshop is at {page_address(shown, port)}"
+    where = f"The workshop is at {page_address(*address_to_show(listener))}"
     try:
         Password(places.own_dir).read()
     except WorkshopError:

@@ -136,6 +136,8 @@ class Countdown(Struct, frozen=True, kw_only=True):
 
 
 class Referee(Struct, frozen=True, kw_only=True):
+    """The `[referee]` section, from which each duel's `Settings` are made."""
+
     contact_us: Annotated[
         int, _within(1, 50_000, "A press stays closed this long. Anything shorter is noise.")
     ] = 1000

@@ -12,7 +12,10 @@ _GAME_KEPT_S = 300
 
 
 class Choices:
-    """Every change takes effect at once. `save` then makes the switches outlast a restart."""
+    """The switches, the game and the head starts.
+
+    Every change takes effect at once. `save` then makes the switches outlast a restart.
+    """
 
     def __init__(self, record: Record, on_change: Callable[[], None]) -> None:
         self.game: Game = "duel"

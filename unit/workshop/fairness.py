@@ -50,6 +50,8 @@ class Spread(Struct, frozen=True):
 
 
 class Fairness(Struct, frozen=True, kw_only=True):
+    """What a run of dead heats showed of one board."""
+
     trials: int
     left_first: int
     right_first: int

@@ -9,6 +9,8 @@ ENTER = "Enter"
 
 
 class Topic(StrEnum):
+    """What a question is about, for a program that must act on it."""
+
     READY = "ready"
     PRESS_LEFT_PADDLE = "press_left_paddle"
     PRESS_RIGHT_PADDLE = "press_right_paddle"

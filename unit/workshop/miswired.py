@@ -22,6 +22,8 @@ _TIPPED_US = 100
 
 
 class Mistake(StrEnum):
+    """The values of `--miswire`."""
+
     SWAPPED_PADDLES = "swapped-paddles"
     JOINED_PADDLES = "joined-paddles"
     INVERTED_SWITCH = "inverted-switch"

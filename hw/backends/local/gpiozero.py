@@ -121,6 +121,8 @@ class _FactoryDriver(Driver):
 
 
 class _LgpioDriver(_FactoryDriver):
+    """gpiozero's usual factory, and the only one that passes on the kernel's stamps."""
+
     timing = Timing(
         tie_us=100,
         source="the kernel's interrupt handler, through lgpio",

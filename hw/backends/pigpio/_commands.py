@@ -53,7 +53,10 @@ class Span(Struct, frozen=True):
 
 
 class Commands:
-    """Each call is queued, and returns a future. After a failure, only `stop` is carried out."""
+    """The commands to one pigpiod. Each is queued, and returns a future.
+
+    After a failure, only `stop` is carried out.
+    """
 
     def __init__(self, address: Address, plan: PinPlan) -> None:
         self._address = address

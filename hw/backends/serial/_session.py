@@ -68,7 +68,10 @@ class _Order(Struct):
 
 
 class Session:
-    """Give it reports and orders, send what `outgoing` returns, and call that by `wake_at_s`."""
+    """Keeps the commands in order, and turns the board's reports into events.
+
+    Give it both, send the frames that `outgoing` returns, and call that again by `wake_at_s`.
+    """
 
     def __init__(self, plan: PinPlan, now_s: float, version: int = VERSION) -> None:
         self.levels = {line.pin: False for line in plan.inputs}

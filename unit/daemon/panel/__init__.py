@@ -1,5 +1,5 @@
 """An open backend, seen as the unit's buttons, lights, buzzer and launcher."""
 
-from unit.daemon.panel._panel import Listener, Panel
+from unit.daemon.panel._panel import Panel
 
-__all__ = ["Listener", "Panel"]
+__all__ = ["Panel"]

@@ -12,7 +12,10 @@ _BOUNCES_KEPT = 256
 
 
 class Debouncer:
-    """A press counts, and is timed, as the referee would. A release must last `QUIET_US`."""
+    """Turns one button's edges into strokes.
+
+    A press counts, and is timed, as the referee would have it. A release must last `QUIET_US`.
+    """
 
     def __init__(self, button: Button, settings: Settings, closed: bool) -> None:
         self._button: Button = button

@@ -26,7 +26,10 @@ _ANSWERED_LATER = ("duel", "trace", "set", "allow", "show")
 
 
 class Connection:
-    """A watch, a loan, a hold, a terminal's switch and a duel not yet begun all end with it."""
+    """Reads one client's requests, and answers them.
+
+    A watch, a loan, a hold, a terminal's switch and a duel not yet begun all end with it.
+    """
 
     def __init__(
         self,

@@ -15,7 +15,7 @@ _MAX_WAITING = 16
 
 
 class MockButtons:
-    """Presses that come too fast wait their turn, and a flood of them is dropped."""
+    """Presses the mock's buttons. Fast presses wait their turn, and a flood of them is dropped."""
 
     def __init__(self, supervisor: Supervisor) -> None:
         self._supervisor = supervisor

@@ -23,8 +23,6 @@ import { yesOrNo } from "./confirm.js";
  * @property {boolean} [typed]
  */
 
-const MOST_POINTS = 2000;
-
 /** @type {(match: Match) => Round[]} */
 const roundsOf = (match) => match.rounds;
 
@@ -232,7 +230,7 @@ function keypad(draft, hand) {
     ),
     ui.field(
       t("Points (or type the total)"),
-      ui.input(hand, "total", { ...ui.wholeNumber(0, MOST_POINTS), oninput }),
+      ui.input(hand, "total", { ...ui.wholeNumber(0, app.welcome.limits.round_points), oninput }),
     ),
   ];
 }

@@ -6,9 +6,6 @@ import { h } from "../lib/dom.js";
 import { t, tn, told } from "../lib/say.js";
 import * as ui from "../parts/controls.js";
 
-const CHILD_MS = 150;
-const BOT_NAMES = "Bolt Zippy Sprocket Pixel Gizmo Widget Turbo Fizz Cog Dash".split(" ");
-
 let rowsMade = 0;
 const row = (player) => ({ name: "", bot: false, handicap_ms: 0, ...player, key: ++rowsMade });
 
@@ -81,7 +78,8 @@ function playerRow(player, seat, draft) {
   const place = { number: seat + 1 };
   const record = recordOf(player, draft);
   const suggested = record?.suggested_handicap_ms;
-  const setChild = (on) => Object.assign(player, { child: on, handicap_ms: suggested || CHILD_MS });
+  const setChild = (on) =>
+    Object.assign(player, { child: on, handicap_ms: suggested || app.welcome.child_handicap_ms });
   const moveUp = () => players.splice(seat - 1, 0, ...players.splice(seat, 1));
   const remove = () => players.splice(seat, 1);
   return h("li.seat", { key: player.key }, [
@@ -129,7 +127,8 @@ function adders({ mode, players }) {
     document.querySelector(".seat:last-child input").focus();
   };
   const addBot = () => {
-    const name = BOT_NAMES.find((each) => !players.some((player) => player.name === each));
+    const { bot_names } = app.welcome;
+    const name = bot_names.find((each) => !players.some((player) => player.name === each));
     // One person against a bot should not have to remove the second, empty row.
     const empty = players.findIndex((player, seat) => seat > 0 && !player.name);
     players[empty < 0 ? players.length : empty] = row({ name, bot: true });
