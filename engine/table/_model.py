@@ -47,7 +47,7 @@ class Player(Struct, frozen=True):
         if not 0 <= self.handicap_ms <= MAX_HANDICAP_MS:
             raise GameError(
                 say(
-                    "{name}'s handicap must be from 0 to {most} ms.",
+                    "{name}'s head start must be from 0 to {most} ms.",
                     name=name,
                     most=MAX_HANDICAP_MS,
                 )

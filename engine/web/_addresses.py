@@ -1,6 +1,7 @@
 """This machine's own names and addresses, found without sending a packet."""
 
 import contextlib
+import errno
 import fcntl
 import ipaddress
 import re
@@ -71,6 +72,25 @@ def address_to_show(listener: socket.socket) -> tuple[str, int]:
 def join_link(address: str, key: str) -> str:
     """The key is the link's fragment, which a browser never sends."""
     return f"{address}#{key}"
+
+
+def listens_on_loopback_only(port: int) -> bool:
+    """Told by which addresses have the port taken, so that no packet is sent."""
+
+    def taken(address: str) -> bool:
+        family = socket.AF_INET6 if ":" in address else socket.AF_INET
+        try:
+            with socket.socket(family) as probe:
+                # Without this, a connection that has just closed would count as a listener.
+                probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                probe.bind((address, port))
+        except OSError as error:
+            return error.errno == errno.EADDRINUSE
+        return False
+
+    # Only a server on every address takes 127.0.0.2, which tells even on a machine with no network.
+    beyond = ("127.0.0.2", *lan_addresses())
+    return any(map(taken, ("127.0.0.1", "::1"))) and not any(map(taken, beyond))
 
 
 def _short_name() -> str:

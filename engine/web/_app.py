@@ -23,6 +23,7 @@ from engine.rules import HOUSE_RULES, GameError, Rules, parse_card
 from engine.rules.parts import MAX_PLAYERS, MAX_TARGET_SCORE, MAX_WILD_SHOWDOWN
 from engine.table import CHILD_HANDICAP_MS, MAX_HANDICAP_MS, MAX_NAME_LENGTH, MAX_ROUND_POINTS
 from engine.web._addresses import is_loopback, join_link, lan_addresses, page_address
+from engine.web._card import qr_drawing
 from engine.web._conversation import Conversation
 from engine.web._guard import Guard, no_other_sockets
 from engine.web._key import JoinKey
@@ -120,7 +121,4 @@ def _address_for_others(connection: HTTPConnection) -> str | None:
 
 @functools.lru_cache(8)
 def _invitation(address: str, key: str) -> Invitation:
-    # The QR library takes a tenth of the server's start, and only a phone needs it.
-    from engine.web._card import qr_drawing
-
     return Invitation(address, *qr_drawing(join_link(address, key)))

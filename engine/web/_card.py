@@ -1,4 +1,7 @@
-"""QR codes, and the card to print and stick on the unit."""
+"""QR codes, and the card to print and stick on the unit.
+
+segno is imported only where it is used: it would add a tenth to the start of `serve`.
+"""
 
 import os
 import sys
@@ -9,9 +12,7 @@ from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
-import segno
 from msgspec import Meta, Struct
-from segno.helpers import make_wifi_data
 
 from engine.messages import Message, say
 from engine.present import ENGLISH, Language
@@ -19,6 +20,7 @@ from engine.rules import GameError
 from engine.web._addresses import (
     join_link,
     lan_addresses,
+    listens_on_loopback_only,
     local_name,
     page_address,
 )
@@ -75,6 +77,16 @@ def card_hosts(hotspot: Hotspot | None) -> list[str]:
     return [local_name(), *addresses]
 
 
+def why_unreachable(port: int) -> Message | None:
+    """A warning to give with the card, if its codes would lead nowhere."""
+    if not listens_on_loopback_only(port):
+        return None
+    return say(
+        "Phones cannot open these links yet: the table listens on this machine alone. "
+        "Start it again with: showdown serve --host 0.0.0.0"
+    )
+
+
 def panels_for(hosts: list[str], port: int, key: str, hotspot: Hotspot | None) -> list[Panel]:
     def opening(title: Message, host: str) -> Panel:
         address = page_address(host, port)
@@ -83,6 +95,8 @@ def panels_for(hosts: list[str], port: int, key: str, hotspot: Hotspot | None) -
     titles = (say("Scan to play"), say("No luck? Try this one"))
     panels = [opening(title, host) for title, host in zip(titles, hosts, strict=False)]
     if hotspot:
+        from segno.helpers import make_wifi_data
+
         wifi = make_wifi_data(hotspot.ssid, hotspot.password, security="WPA")
         panels += [
             Panel(
@@ -98,6 +112,8 @@ def panels_for(hosts: list[str], port: int, key: str, hotspot: Hotspot | None) -
 
 def qr_drawing(text: str) -> tuple[int, str]:
     """A code's width in modules, with its quiet zone, and its dark modules as an SVG path."""
+    import segno
+
     # A scanner guesses the character set unless the code declares it.
     declared = not text.isascii()
     code = segno.make_qr(text, error="m", encoding="utf-8" if declared else None, eci=declared)
@@ -158,6 +174,8 @@ def _text(x: float, y: float, size: float, words: str, *, bold: bool = False) ->
 
 
 def print_code(link: str) -> None:
+    import segno
+
     # Half blocks make a code that fits 24 lines, where the terminal can show them.
     compact = "utf" in (sys.stdout.encoding or "").lower()
     segno.make_qr(link, error="l").terminal(compact=compact, border=2)

@@ -20,6 +20,7 @@ from engine.web._addresses import (
     join_link,
     page_address,
 )
+from engine.web._card import print_code
 from engine.web._key import JoinKey
 from unit.support.commands import socket_option
 
@@ -105,8 +106,6 @@ def _announce(shown: str, port: int, key: str) -> None:
         click.echo(f"The table is at {join_link(address, key)}")
         click.echo("Only this machine can reach it. To let phones in, add: --host 0.0.0.0")
     else:
-        from engine.web._card import print_code
-
         print_code(join_link(address, key))
         click.echo(f"The table is at {join_link(address, key)}")
 

@@ -1,9 +1,7 @@
 """`showdown invite`."""
 
 import contextlib
-import errno
 import shutil
-import socket
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +17,6 @@ from engine.web._addresses import (
     is_host_name,
     is_loopback,
     join_link,
-    lan_addresses,
     local_name,
     page_address,
 )
@@ -31,6 +28,7 @@ from engine.web._card import (
     panels_for,
     print_code,
     read_hotspot,
+    why_unreachable,
 )
 from engine.web._key import JoinKey, new_key
 from unit.support.commands import echo_json, json_option
@@ -94,11 +92,7 @@ def invite(
         if not no_card:
             wrote = say("Wrote {file}. Open it in a browser and print it at 100%.", file=str(card))
             click.echo(word(wrote))
-    if not is_loopback(hosts[0]) and _listens_on_loopback_only(port):
-        warning = say(
-            "Phones cannot open these links yet: the table listens on this machine alone. "
-            "Start it again with: showdown serve --host 0.0.0.0"
-        )
+    if not is_loopback(hosts[0]) and (warning := why_unreachable(port)):
         click.echo(word(warning), err=True)
 
 
@@ -129,22 +123,3 @@ def _replacing(card: Path) -> Iterator[IO[str]]:
             draft.replace(target)
     except OSError as error:
         raise GameError(f"Cannot write {card}: {error.strerror}. Give --card FILE.") from None
-
-
-def _listens_on_loopback_only(port: int) -> bool:
-    """Told by which addresses have the port taken, so that no packet is sent."""
-
-    def taken(address: str) -> bool:
-        family = socket.AF_INET6 if ":" in address else socket.AF_INET
-        try:
-            with socket.socket(family) as probe:
-                # Without this, a connection that has just closed would count as a listener.
-                probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-                probe.bind((address, port))
-        except OSError as error:
-            return error.errno == errno.EADDRINUSE
-        return False
-
-    # Only a server on every address takes 127.0.0.2, which tells even on a machine with no network.
-    beyond = ("127.0.0.2", *lan_addresses())
-    return any(map(taken, ("127.0.0.1", "::1"))) and not any(map(taken, beyond))

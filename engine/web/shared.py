@@ -1,7 +1,7 @@
 """What the workshop's server shares with the table's."""
 
 from engine.web._addresses import address_to_show, page_address
-from engine.web._card import card_hosts, card_svg, panels_for, read_hotspot
+from engine.web._card import card_hosts, card_svg, panels_for, read_hotspot, why_unreachable
 from engine.web._guard import Guard, no_other_sockets
 from engine.web._key import JoinKey
 from engine.web._server import Server, listen
@@ -18,4 +18,5 @@ __all__ = [
     "page_address",
     "panels_for",
     "read_hotspot",
+    "why_unreachable",
 ]

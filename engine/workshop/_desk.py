@@ -8,7 +8,14 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from engine.rules import GameError
-from engine.web.shared import JoinKey, card_hosts, card_svg, panels_for, read_hotspot
+from engine.web.shared import (
+    JoinKey,
+    card_hosts,
+    card_svg,
+    panels_for,
+    read_hotspot,
+    why_unreachable,
+)
 from engine.workshop import _settings as settings
 from engine.workshop._backup import checked_backup, write_backup
 from engine.workshop._places import Places, WorkshopError
@@ -85,7 +92,9 @@ class Desk:
     async def invite(self, *, new_key: bool) -> dict[str, object]:
         if new_key:
             await self._aside(self._key.renew)
-        return {"key": await self._aside(self._key.read), "port": self._places.table_port}
+        key, port = await self._aside(self._key.read), self._places.table_port
+        warning = why_unreachable(port)
+        return {"key": key, "port": port, "warning": warning and str(warning)}
 
     async def card(self) -> bytes:
         def draw() -> str:

@@ -17,7 +17,8 @@ MIN_LENGTH, MAX_LENGTH = 8, 128
 
 _HOW_TO_SET = (
     "To set one, write workshop_password = ... in showdown.txt on the Pi's card, and switch on "
-    "again. Or, over SSH, run: sudo showdown workshop-password (on a laptop, without sudo)."
+    "again. Or, over SSH, run: sudo showdown workshop-password. On a laptop, use the command "
+    "that was printed when the workshop was started."
 )
 # TextEdit and phone keyboards curl quotes and lengthen dashes, each at different times.
 _AS_TYPED = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "--"})

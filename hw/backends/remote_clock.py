@@ -25,7 +25,7 @@ class RemoteClock:
         return self._seen_us
 
     def tick_of_deadline(self, deadline_us: int) -> int:
-        """The tick for a deadline. A far one is brought nearer, or the wrap would make it past."""
+        """A far deadline is brought nearer, since once wrapped it would look like a past one."""
         seen_us, reach_us = self._seen_us or 0, _WRAP // 4
         return min(max(deadline_us, seen_us - reach_us), seen_us + reach_us) % _WRAP
 

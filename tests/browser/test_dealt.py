@@ -217,6 +217,16 @@ def test_ten_players_a_25_card_hand_and_a_seat_handed_to_a_bot(house, scan):
         phone.tap("Back")
 
 
+def test_a_bot_takes_no_name_that_a_person_has_in_any_letter_case(house, scan):
+    house.start_table(seed=1, unit=False)
+    phone = scan()
+    phone.tap("Deal on our phones")
+    phone.enter_names("bolt")
+    phone.tap("Add bot")
+
+    expect(phone.page.get_by_label("Name of player 2", exact=True)).to_have_value("Pixel")
+
+
 def test_one_person_and_a_bot(house, scan):
     house.start_table(seed=1, unit=False)
     phone = scan()

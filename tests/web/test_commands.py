@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from engine._cli import main
-from engine.web import _addresses, _card, _invite
+from engine.web import _addresses, _card
 from engine.web._card import qr_drawing
 from engine.web._key import JoinKey
 
@@ -23,7 +23,7 @@ HOTSPOT = {"version": 1, "ssid": "<Cabin; 2>", "password": "pine&cones", "addres
 def showdown(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(socket, "gethostname", lambda: "gamepi")
-    for module in (_addresses, _card, _invite):
+    for module in (_addresses, _card):
         monkeypatch.setattr(module, "lan_addresses", lambda: ["192.168.1.23"])
     return lambda *words: CliRunner().invoke(
         main, [*words, "--state-dir", str(tmp_path)], catch_exceptions=False

@@ -13,7 +13,9 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from engine.web.shared import JoinKey
+from engine.workshop._desk import Desk
 from engine.workshop._door import LONGEST_S, UNUSED_S
+from engine.workshop._places import Places
 from engine.workshop.beside import offered_beside
 from engine.workshop.password import Password
 from tests.workshop.served import PASSWORD, PATIENCE_S, Phone, fetch, give_password, served
@@ -123,6 +125,15 @@ async def test_the_findings_the_files_and_a_new_key(shop, phone):
     assert (key.encode() in card, key.encode() in report) == (True, False)
     assert report.startswith(b"Showdown Unit report")
     assert "unit.toml" in zipfile.ZipFile(io.BytesIO(backup)).namelist()
+
+
+@pytest.mark.parametrize(("host", "warned"), [("127.0.0.1", True), ("0.0.0.0", False)])
+async def test_the_card_comes_with_a_warning_if_no_phone_can_reach_the_table(shop, host, warned):
+    with socket.create_server((host, 0)) as table:
+        places = Places(shop.places.state_dir, table_port=table.getsockname()[1])
+        invitation = await Desk(places, shop.shop.unit).invite(new_key=False)
+
+    assert ("--host 0.0.0.0" in (invitation.get("warning") or "")) is warned
 
 
 async def test_switches_show_live_and_the_timer_button_starts_no_duel(shop, phone):

@@ -60,7 +60,7 @@ class Calibration:
         return {f"launcher.{position}_us": self.pulse_us(position) for position in POSITIONS}
 
     async def obey(self, move: Move, step_us: int = 0) -> str | None:
-        """Returns what to tell the maker, if anything. A nudge above 0 is toward the right."""
+        """Make one move, and return any remark for the maker. A nudge above 0 goes right."""
         match move:
             case "nudge":
                 return await self.nudge(Side.RIGHT if step_us > 0 else Side.LEFT, abs(step_us))

@@ -11,7 +11,7 @@ _MARKS = {"ok": " ok ", "fail": "FAIL", "note": " -- "}
 
 
 class Check(Struct, frozen=True):
-    """One finding about one part of the unit or its machine, with the cure if it failed."""
+    """One finding about one part of the unit or its machine, with its cure or a hint."""
 
     name: str
     # A note fails nothing: the check was left out, or found something that is not needed here.

@@ -7,7 +7,7 @@ import { action, attempt, checkList, download, line, shop, words } from "./shop.
 
 /** @type {import("./shop.js").Check[] | null} */
 let checks = null;
-/** @type {{key: string, port: number, picture: string} | null} */
+/** @type {{key: string, port: number, warning: string | null, picture: string} | null} */
 let invitation = null;
 let askingForKey = false;
 let cardsDrawn = 0;
@@ -48,8 +48,8 @@ export const doctor = {
 
 /** @param {boolean} newKey */
 async function fetchInvitation(newKey) {
-  const { key, port } = await line.ask("invite", { new_key: newKey });
-  invitation = { key, port, picture: `${line.files}card.svg?${++cardsDrawn}` };
+  const answer = await line.ask("invite", { new_key: newKey });
+  invitation = { ...answer, picture: `${line.files}card.svg?${++cardsDrawn}` };
 }
 
 async function renewKey() {
@@ -70,6 +70,7 @@ export const invite = {
   draw: () => [
     // The card stays without a connection, since a phone's print dialog hides the page.
     invitation && [
+      invitation.warning && h("p.remark", invitation.warning),
       h("img.card", { src: invitation.picture, alt: `The card, with the key ${invitation.key}` }),
       h(
         "a.button.main",

@@ -61,7 +61,10 @@ function door() {
     { onsubmit },
     h("label", { for: "password" }, "The workshop's password"),
     h("input", { ...field, required: true, maxlength: 256 }),
-    h("small", "It is the one from showdown.txt on the Pi's card, and not the players' key."),
+    h(
+      "small",
+      "It was set in showdown.txt on the Pi's card, or by showdown workshop-password. It is not the players' key.",
+    ),
     h("button.main", "Open the workshop"),
   );
 }

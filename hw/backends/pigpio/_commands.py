@@ -186,7 +186,10 @@ class Commands:
             self._write(pin, False)
 
     def _ways_off(self) -> list[Callable[[], None]]:
-        """The calls that turn everything off. A plain write would cut the servo's pulse short."""
+        """The calls that turn everything off, the servo first.
+
+        Pulses are stopped with `_pwm`, since a plain write would cut one short and jerk the servo.
+        """
         plan = self._plan
         return [
             *(partial(self._pwm, pin, 0, 0) for pin in plan.pwm_pins),

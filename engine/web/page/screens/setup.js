@@ -127,8 +127,8 @@ function adders({ mode, players }) {
     document.querySelector(".seat:last-child input").focus();
   };
   const addBot = () => {
-    const { bot_names } = app.welcome;
-    const name = bot_names.find((each) => !players.some((player) => player.name === each));
+    const taken = players.map((player) => player.name.trim().toLowerCase());
+    const name = app.welcome.bot_names.find((each) => !taken.includes(each.toLowerCase()));
     // One person against a bot should not have to remove the second, empty row.
     const empty = players.findIndex((player, seat) => seat > 0 && !player.name);
     players[empty < 0 ? players.length : empty] = row({ name, bot: true });
@@ -192,7 +192,7 @@ export function setupScreen(draft) {
   if (!draft.players) begin(draft);
   const { match } = app.snapshot;
   const replaces = match && match.winner === null && !match.abandoned;
-  const props = draft.mode === "dealt" && t("Cards in the tray are only props in this game.");
+  const props = draft.mode === "dealt" && t("Cards on the launcher are only props in this game.");
   return {
     title: t("Who is playing?"),
     body: ui.form(
