@@ -30,12 +30,16 @@ class Fidget:
         echoes = [((x + chance.uniform(-8, 8), y + chance.uniform(-8, 8)), gap) for gap in gaps]
         # A finger that goes on to something else does not come back.
         early = len(echoes) if then else chance.randint(0, 1)
+        plays_wild = sends and phone.page.locator(".option").count() > 0
         answers = phone.answers
         with phone.time_stopped():
             with self._link.answers_held():
                 phone.touch((x, y))
                 for spot, gap in echoes[:early]:
                     phone.touch(spot, after_ms=gap)
+                if plays_wild:
+                    leaving = phone.page.locator(".held.leaving").first
+                    expect(leaving, "The chooser must close before the answer.").to_be_visible()
                 if then:
                     then(phone)
             if sends:
@@ -68,6 +72,7 @@ def test_no_hand_changes_without_its_owner_s_intent(house, scan, slow_link, seed
     fidget = Fidget(link, seed)
     # The same deal, which hears only of the moves that were meant.
     meant = Round.deal(Rules(), players=2, dealer=1, seed=f"{TWO_WILDS}/1")
+    pile = phones[1].spot(phones[1].page.locator(".pile"))
 
     def agree(mover):
         mover.catch_up()
@@ -83,8 +88,10 @@ def test_no_hand_changes_without_its_owner_s_intent(house, scan, slow_link, seed
             house.duel(left=0.2, right=0.5)
             panel = loser.page.locator(".result .ring").bounding_box()
             # All over the result: while it shows, and just after it has gone by itself.
+            # The Draw pile's place comes first, since a tap close to another is dropped as an echo.
             for wait_ms in (0, 2400):
                 loser.page.evaluate(f"finger.pass({wait_ms})")
+                loser.touch(pile)
                 for across, down in ((0.15, 0.2), (0.2, 0.3), (0.3, 0.75), (0.5, 0.8), (0.7, 0.9)):
                     x, y = panel["x"] + across * panel["width"], panel["y"] + down * panel["height"]
                     loser.touch((x, y), after_ms=50)
