@@ -1,6 +1,9 @@
 """The gpiozero backend on its mock pins, and through it all that the Pi's backends share."""
 
 import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -203,3 +206,16 @@ async def test_pulses_that_a_stall_starts_late_are_stamped_late_and_stopped(rig,
         assert answer.at_us > deadline_us
         assert "stopped again" in unit.of_kind(Fault)[0].reason
         assert await rig.pulses(servo) is None
+
+
+@on_rig
+async def test_a_thread_that_starts_after_opening_has_no_timer_slack(rig):
+    """lgpio times its pulses on such a thread, for a maker's tool as well as for the daemon."""
+
+    def own_slack():
+        return Path(f"/proc/{threading.get_native_id()}/timerslack_ns")
+
+    own_slack().write_text("50000")
+    async with opened(rig):
+        with ThreadPoolExecutor() as threads:
+            assert threads.submit(lambda: int(own_slack().read_text())).result() == 1

@@ -318,3 +318,18 @@ def test_the_printed_body_is_tested_in_its_own_words_and_within_its_own_travel(m
     assert "Is the arm upright?" in text
     assert not any(word in text for word in ("tray", "tip", "level"))
     assert all(1100 <= pulse.high_us <= 1900 for pulse in pulses(unit) if pulse.on)
+
+
+@pytest.mark.parametrize("seen", ["ln", "nr", "ll"])
+def test_a_launcher_that_moves_one_way_only_is_named(seen):
+    ways = iter(seen)
+
+    class SeesItStick(CarefulMaker):
+        def _answer(self, question, seen):
+            asked_the_way = question.topic is Topic.WHICH_WAY
+            return next(ways) if asked_the_way else super()._answer(question, seen)
+
+    checks = selftest(MiswiredUnit(DEFAULTS), maker=SeesItStick)
+
+    assert failures(checks) == [("servo", "one_way")]
+    assert checks[-1].detail == "The tray moves one way only."
