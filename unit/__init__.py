@@ -1,45 +1,49 @@
 """The showdown unit: a client for its daemon, and the values that the two exchange."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
-
-from unit.protocol import (
-    GAMES,
-    MAX_HANDICAP_US,
-    BusyError,
-    Button,
-    DuelRequest,
-    FaultError,
-    Finished,
-    Game,
-    Light,
-    Outcome,
-    Report,
-    Side,
-    Sounded,
-    State,
-    Status,
-    StatusChanged,
-    Stroke,
-    Thrown,
-    UnitError,
-    UnitEvent,
-    UnreachableError,
-    Verdict,
-    new_duel_id,
-)
-from unit.support.paths import default_socket
 
 if TYPE_CHECKING:
     from unit.client import Client, HeldPanel, find_unit
+    from unit.protocol import (
+        GAMES,
+        MAX_HANDICAP_US,
+        BusyError,
+        Button,
+        DuelRequest,
+        FaultError,
+        Finished,
+        Game,
+        Light,
+        Outcome,
+        Report,
+        Side,
+        Sounded,
+        State,
+        Status,
+        StatusChanged,
+        Stroke,
+        Thrown,
+        UnitError,
+        UnitEvent,
+        UnreachableError,
+        Verdict,
+        new_duel_id,
+    )
+    from unit.support.paths import default_socket
+
 else:
+    # Each name is imported on first use, so that `__main__` runs before any library is loaded,
+    # and the daemon starts without the client.
 
     def __getattr__(name: str) -> object:
-        """The client is imported on first use, so that the daemon starts without it."""
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from unit import client
+        for home in ("protocol", "support.paths", "client") if name in __all__ else ():
+            if hasattr(module := import_module(f"unit.{home}"), name):
+                return getattr(module, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
-        return getattr(client, name)
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
 
 
 __all__ = [

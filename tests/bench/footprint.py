@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-RUNS = 9
+RUNS = 25
 REST_S = 10
 PEERS = Path(os.environ.get("PEERS_PYTHON", ".build/peers/bin/python")).absolute().parent
 # The unit's devices, with every network listener off.

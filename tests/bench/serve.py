@@ -16,7 +16,7 @@ from pathlib import Path
 from tests.bench.footprint import count
 
 RELEASE = "cf9fcb4"
-RUNS = 9
+RUNS = 25
 REST_S = 3
 _SHOWDOWN = [sys.executable, "-c", "from engine._cli import main; main()"]
 _SAVE_A_MATCH = """

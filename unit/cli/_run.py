@@ -1,8 +1,6 @@
 """showdown-unit run"""
 
-import gc
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import click
@@ -10,6 +8,7 @@ import click
 from unit.cli._common import backend_option, config_option, state_dir_option
 from unit.support import paths
 from unit.support.commands import socket_option
+from unit.support.importing import import_for_good
 
 
 @click.command()
@@ -33,14 +32,10 @@ def run(
 
 
 def _import_the_daemon() -> None:
-    """Import it with no garbage collection, and hide the megabytes of OpenSSL from asyncio."""
+    """Without OpenSSL: asyncio loads its megabytes if it can, and the daemon needs none."""
     hidden = sys.modules.setdefault("ssl", None) is None  # type: ignore[arg-type]
-    gc.disable()
     try:
-        import_module("unit.daemon.service")
+        import_for_good("unit.daemon.service")
     finally:
         if hidden:
             del sys.modules["ssl"]
-        # What is loaded now stays, so no collection in mid-duel need look at it.
-        gc.freeze()
-        gc.enable()

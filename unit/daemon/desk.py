@@ -3,10 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from msgspec import structs
+from msgspec import Struct, field, structs
 
 from unit.daemon.events import Events
 from unit.daemon.storage.record import Record
@@ -33,8 +32,7 @@ def fault_void(fault: str | None) -> Void | None:
     return None if fault is None else Void("fault", f"The hardware failed: {fault}")
 
 
-@dataclass
-class Ticket:
+class Ticket(Struct):
     """One duel or round, from the wish for it to its report."""
 
     request: DuelRequest

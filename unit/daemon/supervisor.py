@@ -24,10 +24,11 @@ They note a wish, do at once what safety needs, and wake the task, which alone c
 import asyncio
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from enum import Enum, auto
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import Struct, field
 
 from hw import Backend, HardwareError
 from unit.config.model import Config
@@ -98,8 +99,7 @@ class Profile(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-@dataclass
-class Environment:
+class Environment(Struct):
     """What the supervisor needs from the program that runs it."""
 
     create_backend: Callable[[Profile], Backend]

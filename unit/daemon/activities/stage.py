@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 from random import Random
+
+from msgspec import Struct
 
 from unit.daemon.choices import Choices
 from unit.daemon.desk import Desk, Ticket, Void, fault_void
@@ -12,8 +13,7 @@ from unit.daemon.waiting import reached
 from unit.protocol import DuelRequest, Side, new_duel_id
 
 
-@dataclass
-class Stage:
+class Stage(Struct):
     """The panel, for one activity. Whatever the cause, `over` is all that tells it to return."""
 
     panel: Panel
@@ -23,7 +23,7 @@ class Stage:
     on_change: Callable[[], None]
     # The name that the status gives it: a game's, or "client". None for a duel or a gesture.
     playing: str | None = None
-    score: dict[Side, int] = field(default_factory=dict)
+    score: dict[Side, int] = {}
     called_off: Void | None = None
 
     @property
