@@ -13,41 +13,41 @@ def check(state: State, move: Move) -> None:
         raise IllegalMoveError(say("The round is over."))
     if move.seat in state.out:
         raise IllegalMoveError(say("This player is sitting out this round."))
-    match move:
-        case Play():
-            _check_turn(state, move.seat)
-            _check_card(state, move)
-            _check_choices(state, move)
-        case Draw():
-            _check_turn(state, move.seat)
-            if state.drawn is not None:
-                raise IllegalMoveError(say("One draw a turn. Play the card just drawn, or pass."))
-        case Pass():
-            _check_turn(state, move.seat)
-            if state.drawn is None:
-                raise IllegalMoveError(say("Only a card just drawn can be kept. Play or draw."))
-        case Challenge():
-            _check_turn(state, move.seat)
-            if not state.rules.draw_four_challenge:
-                raise IllegalMoveError("Challenges need the house rule draw_four_challenge.")
-            if not state.can_challenge:
-                raise IllegalMoveError(say("There is no Wild Draw Four to challenge."))
-        case CallUno():
-            if state.exposed != move.seat:
-                raise IllegalMoveError(
-                    say("There is no UNO to call. Call once, on playing your second-to-last card.")
-                )
-        case Catch():
-            check_seat(state, move.target)
-            if move.target == move.seat:
-                raise IllegalMoveError(say("You cannot catch yourself. Call UNO instead."))
-            if state.exposed != move.target:
-                raise IllegalMoveError(say("That player has not just missed an UNO call."))
-        case Wins():
-            if state.showdown is None:
-                raise IllegalMoveError("There is no showdown to win.")
-            if move.seat not in (state.showdown.player, state.showdown.opponent):
-                raise IllegalMoveError(say("That player is not in this showdown."))
+    # Not `match`, whose class patterns take three times as long.
+    if isinstance(move, Play):
+        _check_turn(state, move.seat)
+        _check_card(state, move)
+        _check_choices(state, move)
+    elif isinstance(move, Draw):
+        _check_turn(state, move.seat)
+        if state.drawn is not None:
+            raise IllegalMoveError(say("One draw a turn. Play the card just drawn, or pass."))
+    elif isinstance(move, Pass):
+        _check_turn(state, move.seat)
+        if state.drawn is None:
+            raise IllegalMoveError(say("Only a card just drawn can be kept. Play or draw."))
+    elif isinstance(move, Challenge):
+        _check_turn(state, move.seat)
+        if not state.rules.draw_four_challenge:
+            raise IllegalMoveError("Challenges need the house rule draw_four_challenge.")
+        if not state.can_challenge:
+            raise IllegalMoveError(say("There is no Wild Draw Four to challenge."))
+    elif isinstance(move, CallUno):
+        if state.exposed != move.seat:
+            raise IllegalMoveError(
+                say("There is no UNO to call. Call once, on playing your second-to-last card.")
+            )
+    elif isinstance(move, Catch):
+        check_seat(state, move.target)
+        if move.target == move.seat:
+            raise IllegalMoveError(say("You cannot catch yourself. Call UNO instead."))
+        if state.exposed != move.target:
+            raise IllegalMoveError(say("That player has not just missed an UNO call."))
+    elif isinstance(move, Wins):
+        if state.showdown is None:
+            raise IllegalMoveError("There is no showdown to win.")
+        if move.seat not in (state.showdown.player, state.showdown.opponent):
+            raise IllegalMoveError(say("That player is not in this showdown."))
 
 
 def check_seat(state: State, seat: int) -> None:

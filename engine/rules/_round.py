@@ -110,28 +110,28 @@ class Round:
         state = self._state
         check(state, move)
         self._events = []
-        match move:
-            case Play():
-                self._play(move)
-            case Draw():
-                if state.penalty:
-                    self._pay_penalty()
-                else:
-                    self._draw(move.seat)
-            case Wins():
-                self._settle(move.seat)
-            case Pass():
-                self._reveal_draw()
-                state.turn = state.after(move.seat)
-            case Challenge():
-                self._challenge(move.seat)
-            case CallUno():
-                state.exposed = None
-                self._events.append(Event(EventKind.UNO, move.seat))
-            case Catch():
-                state.exposed = None
-                count = self._give(move.target, self._take(_CATCH_PENALTY))
-                self._events.append(Event(EventKind.CAUGHT, move.target, count, move.seat))
+        # Not `match`, whose class patterns take three times as long.
+        if isinstance(move, Play):
+            self._play(move)
+        elif isinstance(move, Draw):
+            if state.penalty:
+                self._pay_penalty()
+            else:
+                self._draw(move.seat)
+        elif isinstance(move, Wins):
+            self._settle(move.seat)
+        elif isinstance(move, Pass):
+            self._reveal_draw()
+            state.turn = state.after(move.seat)
+        elif isinstance(move, Challenge):
+            self._challenge(move.seat)
+        elif isinstance(move, CallUno):
+            state.exposed = None
+            self._events.append(Event(EventKind.UNO, move.seat))
+        elif isinstance(move, Catch):
+            state.exposed = None
+            count = self._give(move.target, self._take(_CATCH_PENALTY))
+            self._events.append(Event(EventKind.CAUGHT, move.target, count, move.seat))
 
     def add_seat(self) -> None:
         """Add a last seat, which has no hand in this round."""

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 PEERS_PYTHON = Path(os.environ.get("PEERS_PYTHON", ".build/peers/bin/python"))
-PAIRS = 15
+PAIRS = 75
 _OURS = "from engine._cli import main; main()"
 _RLCARD = """
 import json, random, sys, time
