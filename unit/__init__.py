@@ -39,7 +39,7 @@ else:
     def __getattr__(name: str) -> object:
         for home in ("protocol", "support.paths", "client") if name in __all__ else ():
             if hasattr(module := import_module(f"unit.{home}"), name):
-                return getattr(module, name)
+                return globals().setdefault(name, getattr(module, name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

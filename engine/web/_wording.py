@@ -26,6 +26,6 @@ def worded(snapshot: Snapshot) -> Snapshot:
 def _stories(match: TableView) -> dict[int, DuelStory]:
     subject = (match.duels, match.players)
     if not _last_worded or _last_worded[0][0] != subject:
-        stories = {duel.entry: duel_story(duel, match.names) for duel in match.duels}
-        _last_worded[:] = [(subject, stories)]
+        names = match.names
+        _last_worded[:] = [(subject, {duel.entry: duel_story(duel, names) for duel in match.duels})]
     return _last_worded[0][1]

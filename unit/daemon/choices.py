@@ -43,9 +43,11 @@ class Choices:
         self._switch(launcher=on)
         if on:
             self._follow_pages()
+        self._on_change()
 
     def set_quiet(self, on: bool) -> None:
         self._switch(quiet=on)
+        self._on_change()
 
     def set_handicap(self, handicap_us: dict[Side, int]) -> None:
         self.handicap_us = {side: us for side, us in handicap_us.items() if us}
@@ -99,4 +101,3 @@ class Choices:
         switches = structs.replace(self._record.switches, **changes)
         self._unsaved |= switches != self._record.switches
         self._record.switches = switches
-        self._on_change()
