@@ -82,8 +82,12 @@ def test_after_a_match_is_won_the_unit_s_duels_are_shown_live(house, scan):
     house.start_table()
     phone = scan()
     phone.is_at("Match over")
+    phone.wait_for(lambda: phone.snapshot["unit"]["status"])
 
+    # A busy table hears the whole duel at once, so its phones are sent no countdown.
+    house.signal("table", signal.SIGSTOP)
     house.duel(begin=State.IDLE, early="left")
+    house.signal("table", signal.SIGCONT)
 
     phone.is_at("Just a duel")
     phone.tap("Back")

@@ -26,7 +26,7 @@ export function followNews(before, reconnected) {
   // As one toast, since each would replace the one before.
   if (news.length) toast(news.join(" "));
   keepAsking(reconnected);
-  showUnitAtPlay();
+  showUnitAtPlay(reconnected ? null : before);
 }
 
 /** @param {Snapshot | null} before */
@@ -70,10 +70,15 @@ function keepAsking(reconnected) {
   else keep("asking", you.asks_for === null ? "" : `${id} ${you.asks_for}`, "tab");
 }
 
-/** Between matches the unit gets the screen, but only once: someone may be trying to set one up. */
-function showUnitAtPlay() {
-  const { status } = app.snapshot.unit;
-  const atPlay = status?.playing || status?.state === "countdown";
+/**
+ * Between matches the unit gets the screen, but only once: someone may be trying to set one up.
+ * @param {Snapshot | null} before
+ */
+function showUnitAtPlay(before) {
+  const { status, last } = app.snapshot.unit;
+  // A busy table skips snapshots, so a result can arrive with no countdown before it.
+  const fought = before?.unit.status && last?.free && last.id !== before.unit.last?.id;
+  const atPlay = status?.playing || status?.state === "countdown" || fought;
   if (openMatch()) {
     unitWasShown = false;
     if (app.draft.byItself) close();
