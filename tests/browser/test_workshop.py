@@ -28,6 +28,9 @@ SIGHTS = {
     r"The servo moves (next|to rest)": lambda found: "Yes, move it",
     r"Press the unit's TIMER": lambda found: "Timer button",
 }
+NOTE_FIRST_HEIGHT = """() => new MutationObserver(() => {
+    window.firstHeight ??= document.querySelector("img.card")?.height;
+}).observe(document.body, { childList: true, subtree: true })"""
 
 
 class Maker:
@@ -204,9 +207,12 @@ def test_the_picture_the_card_a_backup_and_a_phone_that_sleeps(maker, tmp_path):
     (tmp_path / "join-key.json").write_text("damaged")
     maker.open("Invite card")
     maker.sees("holds no join key")
+    page.evaluate(NOTE_FIRST_HEIGHT)
     maker.tap("New key")
     maker.tap("Change the key")
     card = page.get_by_role("img", name="The card")
+    height = card.evaluate("(card) => card.decode().then(() => card.height)")
+    assert page.evaluate("firstHeight") == height, "A late picture must not push the buttons away."
     old = card.get_attribute("alt")
     maker.tap("New key")
     maker.tap("Change the key")

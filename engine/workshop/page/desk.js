@@ -7,7 +7,7 @@ import { action, attempt, checkList, download, line, shop, words } from "./shop.
 
 /** @type {import("./shop.js").Check[] | null} */
 let checks = null;
-/** @type {{key: string, port: number, warning: string | null, picture: string} | null} */
+/** @type {{key: string, port: number, warning: string | null, picture: object} | null} */
 let invitation = null;
 let askingForKey = false;
 let cardsDrawn = 0;
@@ -46,10 +46,20 @@ export const doctor = {
   },
 };
 
+/**
+ * A picture that is shown before its size is known pushes the buttons away when it arrives.
+ * @param {string} src
+ */
+async function measured(src) {
+  const image = new Image();
+  await new Promise((done) => Object.assign(image, { onload: done, onerror: done, src }));
+  return { src, width: image.naturalWidth || null, height: image.naturalHeight || null };
+}
+
 /** @param {boolean} newKey */
 async function fetchInvitation(newKey) {
   const answer = await line.ask("invite", { new_key: newKey });
-  invitation = { ...answer, picture: `${line.files}card.svg?${++cardsDrawn}` };
+  invitation = { ...answer, picture: await measured(`${line.files}card.svg?${++cardsDrawn}`) };
 }
 
 async function renewKey() {
@@ -71,7 +81,7 @@ export const invite = {
     // The card stays without a connection, since a phone's print dialog hides the page.
     invitation && [
       invitation.warning && h("p.remark", invitation.warning),
-      h("img.card", { src: invitation.picture, alt: `The card, with the key ${invitation.key}` }),
+      h("img.card", { ...invitation.picture, alt: `The card, with the key ${invitation.key}` }),
       h(
         "a.button.main",
         { href: `http://${location.hostname}:${invitation.port}/#${invitation.key}` },
