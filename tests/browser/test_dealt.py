@@ -20,6 +20,8 @@ SHORT_ROUND = 121
 # Played the same way by ten, this one passes through each of MOMENTS with a small hand in seat 0.
 TEN_PLAY = 7
 TURN = ".strip li, .pile, .discard, .prompt, .held"
+# Found and measured in one step: a hand that a duel replaces in between would measure 0.
+HAND_TOPS = "[...document.querySelectorAll('.hand')].map((hand) => hand.offsetTop)"
 
 
 def test_three_phones_play_a_round(house, scan):
@@ -107,9 +109,7 @@ def test_three_phones_play_a_round(house, scan):
             caught = True
         else:
             take_turn(phones[game["turn"]], call_uno=caught)
-            hand_tops.update(
-                host.page.locator(".hand").evaluate_all("all => all.map(e => e.offsetTop)")
-            )
+            hand_tops.update(host.page.evaluate(HAND_TOPS))
         host.until(lambda now, before=view["revision"]: now["revision"] > before)
 
     assert (showdowns, caught) == (2, True)
