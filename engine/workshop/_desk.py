@@ -10,7 +10,9 @@ from typing import IO, TypeVar
 from engine.rules import GameError
 from engine.web.shared import (
     JoinKey,
+    Panel,
     card_hosts,
+    card_size_mm,
     card_svg,
     panels_for,
     read_hotspot,
@@ -28,6 +30,7 @@ from unit.workshop.doctor.examine import Examination, examine
 from unit.workshop.doctor.host import Host
 from unit.workshop.miswired import Mistake
 from unit.workshop.report import report_text
+from unit.workshop.session import TOOL_ERRORS
 from unit.workshop.wiring.drawing import switch_spots, wiring_svg
 
 _T = TypeVar("_T")
@@ -93,14 +96,18 @@ class Desk:
         if new_key:
             await self._aside(self._key.renew)
         key, port = await self._aside(self._key.read), self._places.table_port
+        link = {"key": key, "port": port}
+        try:
+            panels = await self._aside(lambda: self._panels(key))
+        except (GameError, *TOOL_ERRORS) as error:
+            return {**link, "warning": str(error), "card_mm": None}
         warning = why_unreachable(port)
-        return {"key": key, "port": port, "warning": warning and str(warning)}
+        return {**link, "warning": warning and str(warning), "card_mm": card_size_mm(panels)}
 
     async def card(self) -> bytes:
         def draw() -> str:
-            key, hotspot = self._key.read(), read_hotspot(self._places.state_dir)
-            port = self._places.table_port
-            return card_svg(panels_for(card_hosts(hotspot), port, key, hotspot), key)
+            key = self._key.read()
+            return card_svg(self._panels(key), key)
 
         return (await self._aside(draw)).encode()
 
@@ -129,6 +136,10 @@ class Desk:
         said = await self._aside(restore)
         await self._unit.take_up_config()
         return said
+
+    def _panels(self, key: str) -> list[Panel]:
+        hotspot = read_hotspot(self._places.state_dir)
+        return panels_for(card_hosts(hotspot), self._places.table_port, key, hotspot)
 
     def _backup(self, config_path: Path | None) -> bytes:
         packed = io.BytesIO()

@@ -1,6 +1,7 @@
 """The workshop on a phone, as `make serve` offers it: from the password to a first duel."""
 
 import contextlib
+import json
 import os
 import re
 import socket
@@ -28,9 +29,6 @@ SIGHTS = {
     r"The servo moves (next|to rest)": lambda found: "Yes, move it",
     r"Press the unit's TIMER": lambda found: "Timer button",
 }
-NOTE_FIRST_HEIGHT = """() => new MutationObserver(() => {
-    window.firstHeight ??= document.querySelector("img.card")?.height;
-}).observe(document.body, { childList: true, subtree: true })"""
 
 
 class Maker:
@@ -49,6 +47,14 @@ class Maker:
         if back.count():
             back.tap()
         self.page.get_by_role("link", name=re.compile(f"^{title}")).tap()
+
+    def log_in(self, state_dir):
+        self.sees("it has no password")
+        give_password(state_dir)
+        self.tap("Try again")
+        self.page.get_by_label("password").fill(PASSWORD)
+        self.tap("Open the workshop")
+        self.sees("This is a pretend unit")
 
     def answer_until(self, text):
         question, end = self.page.locator(".question"), self.page.get_by_text(text)
@@ -207,12 +213,9 @@ def test_the_picture_the_card_a_backup_and_a_phone_that_sleeps(maker, tmp_path):
     (tmp_path / "join-key.json").write_text("damaged")
     maker.open("Invite card")
     maker.sees("holds no join key")
-    page.evaluate(NOTE_FIRST_HEIGHT)
     maker.tap("New key")
     maker.tap("Change the key")
     card = page.get_by_role("img", name="The card")
-    height = card.evaluate("(card) => card.decode().then(() => card.height)")
-    assert page.evaluate("firstHeight") == height, "A late picture must not push the buttons away."
     old = card.get_attribute("alt")
     maker.tap("New key")
     maker.tap("Change the key")
@@ -232,3 +235,46 @@ def test_the_picture_the_card_a_backup_and_a_phone_that_sleeps(maker, tmp_path):
         maker.tap("Restore")
         maker.sees(said)
     maker.look("backup")
+
+
+@pytest.mark.parametrize("hotspot", [False, True])
+def test_a_slow_picture_neither_holds_the_cards_buttons_nor_moves_them(maker, tmp_path, hotspot):
+    page, held = maker.page, []
+    if hotspot:
+        wifi = {"version": 1, "ssid": "Cabin", "password": "pinecones", "address": "10.42.0.1"}
+        (tmp_path / "hotspot.json").write_text(json.dumps(wifi))
+    maker.log_in(tmp_path)
+    page.route("**/card.svg*", lambda route: held.append(route))
+
+    with page.expect_request("**/card.svg*"):
+        maker.open("Invite card")
+    button = page.get_by_role("button", name="Print")
+    expect(button).to_be_enabled()
+    top = button.bounding_box()["y"]
+    held.pop().continue_()
+    page.get_by_role("img", name="The card").evaluate("(card) => card.decode()")
+
+    assert button.bounding_box()["y"] == pytest.approx(top, abs=1)
+
+
+def test_a_card_that_cannot_be_drawn_says_why_and_no_old_one_stands_in(maker, tmp_path):
+    page, card = maker.page, maker.page.get_by_role("img", name="The card")
+    maker.log_in(tmp_path)
+    (tmp_path / "hotspot.json").write_text("damaged")
+
+    maker.open("Invite card")
+    maker.sees("Set up the hotspot again")
+    expect(page.get_by_role("link", name="Open the table")).to_be_visible()
+    expect(card.or_(page.get_by_role("button", name="Print"))).to_have_count(0)
+    maker.look("no-card")
+
+    (tmp_path / "hotspot.json").unlink()
+    maker.tap("New key")
+    # In one step, so that the answer comes after the screen was left.
+    change = page.get_by_role("button", name="Change the key")
+    change.evaluate("(button) => { location.hash = ''; button.click(); }")
+    maker.sees("The key is new")
+    (tmp_path / "join-key.json").write_text("damaged")
+    maker.open("Invite card")
+    maker.sees("holds no join key")
+    expect(card).to_have_count(0)

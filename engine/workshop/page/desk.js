@@ -5,12 +5,15 @@ import { action, attempt, checkList, download, line, shop, words } from "./shop.
 
 /** @typedef {import("./shop.js").Screen} Screen */
 
+const PIXELS_A_MM = 96 / 25.4;
+
 /** @type {import("./shop.js").Check[] | null} */
 let checks = null;
-/** @type {{key: string, port: number, warning: string | null, picture: object} | null} */
+/** @type {{key: string, port: number, warning: string | null, picture: object | null} | null} */
 let invitation = null;
 let askingForKey = false;
-let cardsDrawn = 0;
+/** Rises with each request and on leaving, so that a late answer is dropped. */
+let cardTurn = 0;
 /** @type {File | null} */
 let chosenFile = null;
 let withConfig = true;
@@ -46,20 +49,17 @@ export const doctor = {
   },
 };
 
-/**
- * A picture that is shown before its size is known pushes the buttons away when it arrives.
- * @param {string} src
- */
-async function measured(src) {
-  const image = new Image();
-  await new Promise((done) => Object.assign(image, { onload: done, onerror: done, src }));
-  return { src, width: image.naturalWidth || null, height: image.naturalHeight || null };
-}
-
 /** @param {boolean} newKey */
 async function fetchInvitation(newKey) {
+  const asked = ++cardTurn;
   const answer = await line.ask("invite", { new_key: newKey });
-  invitation = { ...answer, picture: await measured(`${line.files}card.svg?${++cardsDrawn}`) };
+  if (asked !== cardTurn) return;
+  const src = `${line.files}card.svg?${asked}`;
+  // A picture that is shown without its size pushes the buttons away when it arrives.
+  const [width, height] = (answer.card_mm ?? []).map((/** @type {number} */ mm) =>
+    Math.round(mm * PIXELS_A_MM),
+  );
+  invitation = { ...answer, picture: answer.card_mm && { src, width, height } };
 }
 
 async function renewKey() {
@@ -74,6 +74,7 @@ export const invite = {
   about: "Print the players' code, or make a new key",
   load: () => fetchInvitation(false),
   leave() {
+    cardTurn += 1;
     invitation = null;
     askingForKey = false;
   },
@@ -81,17 +82,19 @@ export const invite = {
     // The card stays without a connection, since a phone's print dialog hides the page.
     invitation && [
       invitation.warning && h("p.remark", invitation.warning),
-      h("img.card", { ...invitation.picture, alt: `The card, with the key ${invitation.key}` }),
+      invitation.picture &&
+        h("img.card", { ...invitation.picture, alt: `The card, with the key ${invitation.key}` }),
       h(
         "a.button.main",
         { href: `http://${location.hostname}:${invitation.port}/#${invitation.key}` },
         "Open the table",
       ),
-      h(
-        "div.row",
-        action("Print", async () => print()),
-        action("Download", () => download("card.svg", "showdown-card.svg")),
-      ),
+      invitation.picture &&
+        h(
+          "div.row",
+          action("Print", async () => print()),
+          action("Download", () => download("card.svg", "showdown-card.svg")),
+        ),
     ],
     // Offered without a card too, since it is the cure for a key that cannot be read.
     askingForKey
