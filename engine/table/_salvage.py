@@ -141,7 +141,7 @@ class _Salvager:
         for note in self._ask("SELECT key, body FROM notes") or ():
             self._target.execute(f"REPLACE INTO notes VALUES ({_TEXT}, {_TEXT})", note)
         before = read_salvage(self._target) or Salvage()
-        lost = set(range(1, newest + 1)) - heads.keys() - {*before.lost}
+        lost = set(range(1, newest + 1)) - heads.keys() - {*before.lost} - self._old_gaps()
         return Salvage(
             saved=len(heads),
             lost=tuple(sorted(lost)),
@@ -186,6 +186,12 @@ class _Salvager:
         )
         found = [row[0] for query in queries for row in self._ask(query) or ()]
         return max([0, *filter(_is_id, found)])
+
+    def _old_gaps(self) -> set[int]:
+        """Ids that a readable index skips were lost to earlier damage, and have been told of."""
+        found = self._ask("SELECT id FROM matches INDEXED BY matches_by_origin") or ()
+        listed = {match_id for (match_id,) in found if _is_id(match_id)}
+        return set(range(1, max(listed, default=0))) - listed
 
     def _copy(self, head: _Head) -> None:
         for (summary,) in self._ask("SELECT summary FROM matches WHERE id = ?", head.id) or ():

@@ -130,6 +130,17 @@ def test_history_reads_past_damage_and_later_says_what_was_lost(sample, tmp_path
     assert read_history(tmp_path).warnings == ()
 
 
+def test_a_loss_that_was_mended_is_not_told_again_by_backups_after_a_restore(sample, tmp_path):
+    whole, _ = sample
+    spoil(tmp_path, whole, page_with(whole, b'{"id":9,"started_at"'))
+    damaged = make_backup(tmp_path, None)
+
+    restore_backup(damaged.data, tmp_path, None)
+
+    assert "#9" in damaged.warnings[0]
+    assert make_backup(tmp_path, None).warnings == damaged.warnings[1:]
+
+
 async def test_a_match_in_play_that_loses_rounds_says_where_it_stood(sample, tmp_path):
     whole, _ = sample
     spoil(tmp_path, whole, page_with(whole, b'"winner":2,"points":9}'))
