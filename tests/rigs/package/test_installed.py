@@ -5,12 +5,22 @@ import os
 import pty
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-CHECKOUT = Path(__file__).parents[3]
+from tests.rigs.guest.machine import CHECKOUT, PYTHON, run_in_guest
+
 RELEASED = "af51e69"
+REPLAY = """
+import json
+
+def test_replay(showdown_unit):
+    reports = showdown_unit.replay("report.txt")
+    with open("verdicts.json") as verdicts:
+        assert json.load(verdicts) == {
+            id: [each.winner, each.order_unknown, each.reaction_us] for id, each in reports.items()
+        }
+"""
 pytestmark = pytest.mark.timeout(600)
 
 
@@ -30,6 +40,28 @@ def home(request, tmp_path_factory):
     wanted = (source, "pytest", "pytest-mock")
     run(folder / "bin/pip", "install", "-c", CHECKOUT / "requirements.lock", *wanted)
     return folder
+
+
+@pytest.fixture(scope="module")
+def from_the_kernels_pins():
+    result = run_in_guest(f"{PYTHON} -m tests.rigs.package.write_report")
+    assert result.status == 0, result.output
+    return result.files
+
+
+def test_a_report_is_judged_and_replayed_to_the_verdicts_that_the_unit_gave(
+    home, from_the_kernels_pins, tmp_path
+):
+    for name, content in {**from_the_kernels_pins, "test_replay.py": REPLAY.encode()}.items():
+        (tmp_path / name).write_bytes(content)
+    given = json.loads(from_the_kernels_pins["verdicts.json"])
+
+    lines = run(home / "bin/showdown-unit", "judge", "report.txt", "--json", cwd=tmp_path)
+
+    judged = map(json.loads, lines.splitlines())
+    assert [v[:2] for v in given.values()] == [["right", False], [None, True], ["left", False]]
+    assert {v["id"]: [v["winner"], v["order_unknown"], v["reaction_us"]] for v in judged} == given
+    assert "1 passed" in run(home / "bin/pytest", "-q", cwd=tmp_path)
 
 
 def test_simulate_runs(home):
