@@ -167,9 +167,10 @@ def by_hand(hands, duels):
 
 def backends(hands, duels):
     # lgpio's polling thread is slow to emulate.
+    conditions = [(CLEAN, 0), (BOUNCING, 2000)]
     for backend in ("gpiozero", "rpigpio"):
         with started_by_hand(backend) as client:
-            yield from daemon_rows(backend, client, hands, duels // 5, [(BOUNCING, 2000)])
+            yield from daemon_rows(backend, client, hands, duels // 5, conditions)
 
 
 def recipes(hands, duels):

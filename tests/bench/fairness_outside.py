@@ -1,15 +1,12 @@
 """Duels through the real daemon, on a rig that runs in another process than the daemon does."""
 
 import asyncio
-import os
-import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
 
-from tests.bench.fairness_in_guest import HOGS_A_CORE
+from tests.bench.fairness_in_guest import under
 from tests.bench.fairness_score import BOUNCING, CLEAN, Duel, Row, named_by, real_lead_us, schedule
 from tests.hw.rig import eventually
 from tests.rigs.avr.board import ArduinoRig
@@ -57,20 +54,12 @@ async def measure_on(rig, backend, duels, config, left_lead_us):
             for contacts, (seed, load) in product((CLEAN, BOUNCING), enumerate(("idle", "busy"))):
                 count = duels // 2 if contacts == CLEAN else duels // 10
                 fought = []
-                with hogs(HOGS_A_CORE * os.cpu_count() if load == "busy" else 0):
+                with under(load):
                     for presses in schedule(count, seed, contacts):
                         named = await fight(rig, daemon.client, presses)
                         fought.append(Duel(left_lead_us(presses), named))
                 rows.append(Row(backend, load, tie_us, fought, contacts))
     return rows
-
-
-def hogs(count):
-    stack = ExitStack()
-    for _ in range(count):
-        hog = stack.enter_context(subprocess.Popen(["sh", "-c", "while :; do :; done"]))
-        stack.callback(hog.kill)
-    return stack
 
 
 async def fight(rig, client, presses):

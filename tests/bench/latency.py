@@ -1,6 +1,7 @@
 """From an outside press to the arrow and the servo command, beside a bare asyncio program.
 
 python -m tests.bench.latency [mock|gpiod]. With neither: mock here, and gpiod in the guest.
+It gives the median when idle, whose target is 1.1x, and the 95th percentile with every core busy.
 """
 
 import contextlib
@@ -13,10 +14,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.bench.fairness_in_guest import under
 from tests.bench.latency_subjects import FLOOR_PADDLE
 from tests.rigs.guest.machine import PYTHON, run_in_guest
 
-PRESSES = 100
+PRESSES = 200
 LEFT_PADDLE = 23
 # A person's reaction: time enough for both programs to have gone to sleep.
 REACTION_S = 0.05
@@ -74,7 +76,7 @@ def measure(backend, folder, stack):
     floor_finger = connect(stack, folder / "floor") if backend == "mock" else None
     events = engine.makefile("rb")
     engine.sendall(line("watch"))
-    for number in range(PRESSES):
+    for number in range(1 + PRESSES):
         engine.sendall(line("duel", id=str(number), start=True, ghost_us={"right": 200_000}))
         next(event for event in events if b'"state":"go"' in event)
         if floor_finger:
@@ -88,14 +90,22 @@ def measure(backend, folder, stack):
             yield ours, time_pin_press(floor, FLOOR_PADDLE)
 
 
-def report(backend):
+def percentiles(backend, load, share):
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
-        ours, floor = zip(*measure(backend, Path(folder), stack), strict=True)
-    ours_ms, floor_ms = statistics.median(ours), statistics.median(floor)
-    print(
-        f"{backend:5} daemon {ours_ms:.2f} ms, floor {floor_ms:.2f} ms: {ours_ms / floor_ms:.2f}x"
-        f" at the median of {PRESSES} (target 1.1x). Slowest: {max(ours):.2f} and {max(floor):.2f}"
-    )
+        pairs = measure(backend, Path(folder), stack)
+        next(pairs)  # Both programs start before the load does.
+        with under(load):
+            both = zip(*pairs, strict=True)
+            return [statistics.quantiles(times, n=100)[share - 1] for times in both]
+
+
+def report(backend):
+    for load, share in (("idle", 50), ("busy", 95)):
+        ours_ms, floor_ms = percentiles(backend, load, share)
+        print(
+            f"{backend:5} {load}, percentile {share} of {PRESSES}: daemon {ours_ms:.2f} ms, "
+            f"floor {floor_ms:.2f} ms: {ours_ms / floor_ms:.2f}x"
+        )
 
 
 if __name__ == "__main__":
@@ -103,6 +113,6 @@ if __name__ == "__main__":
         report(sys.argv[1])
     else:
         report("mock")
-        result = run_in_guest(f"{PYTHON} -m tests.bench.latency gpiod", limit_s=900)
+        result = run_in_guest(f"{PYTHON} -m tests.bench.latency gpiod", limit_s=1800)
         print(result.output, end="")
         sys.exit(result.status)
