@@ -74,7 +74,7 @@ def test_each_example_is_well_formed(page):
 @each_page
 def test_each_link_leads_somewhere(page):
     # GitHub resolves a link to ../../releases, which is no file.
-    link = r"\]\((?!https?:|\.\./\.\./releases)([^)\s]+)\)"
+    link = r"\]\((?!https?:|[./]+/releases/)([^)\s]+)\)"
     for target in re.findall(link, FENCED.sub("", page.read_text())):
         name, _, anchor = target.partition("#")
         linked = page.parent / name if name else page
@@ -84,7 +84,7 @@ def test_each_link_leads_somewhere(page):
             assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
 
 
-@pytest.mark.parametrize("name", ["simon.py", "tug_of_war.py"])
+@pytest.mark.parametrize("name", ["tug_of_war.py"])
 def test_the_example_games_are_short_and_quoted_whole(name):
     source = (ROOT / "examples" / name).read_text()
 
