@@ -11,10 +11,10 @@ from tests.tools.makers import DEFAULTS, CarefulMaker, failures, loan_of, virtua
 from tests.unit.process import cli
 from unit import Side, UnitError
 from unit.config.header import Layout
-from unit.tools.fairness import compare, is_enough, paddles
 from unit.tools.loan import Loan
 from unit.tools.maker import Check, Gaps
 from unit.tools.miswired import Mistake, MiswiredUnit
+from unit.tools.paddles import compare, is_enough, paddles
 
 RUNS = 2000
 

@@ -7,7 +7,7 @@ import pytest
 from tests.unit.process import cli
 from unit import DuelRequest, Side
 from unit.mock import mock_daemon
-from unit.tools.doctor import examine, report_text
+from unit.tools.report import report_text
 
 SECRET = "hunter2hunter2"
 SAMPLES = Path(__file__).with_name("samples")
@@ -98,8 +98,8 @@ async def test_judge_gives_a_reports_duels_the_verdicts_that_they_had(machine):
                 "second": {Side.LEFT: 5_000, Side.RIGHT: 7_000},
             }.items()
         ]
-        examination = await examine(machine.host, socket_path=client.socket_path)
-        path = machine.write("report.txt", await report_text(machine.host, examination, None))
+        text = await report_text(machine.host, None, client.socket_path, None)
+    path = machine.write("report.txt", text)
 
     assert judged(path) == {duel.id: (duel.winner, duel.margin_us) for duel in duels}
     assert '"launches": 0' in sections(path.read_text())["status"]
@@ -121,8 +121,8 @@ def test_a_stored_result_of_version_1_reaches_the_report_whole(report, machine):
 async def test_a_working_mock_daemon_fails_nothing_whatever_auto_would_choose(machine):
     config = machine.write("unit.toml", 'backend = "auto"')
     async with mock_daemon() as client:
-        examination = await examine(machine.host, config, socket_path=client.socket_path)
-        doctor = sections(await report_text(machine.host, examination, None))["doctor"]
+        text = await report_text(machine.host, config, client.socket_path, None)
+    doctor = sections(text)["doctor"]
 
     assert "FAIL" not in doctor
     assert " --   backend: mock is in use" in doctor
@@ -131,8 +131,7 @@ async def test_a_working_mock_daemon_fails_nothing_whatever_auto_would_choose(ma
 async def test_it_holds_the_boot_configs_lines_about_pins_and_no_others(machine):
     machine.write("/boot/firmware/config.txt", f"decode_MPG2={SECRET}\ninclude extra.txt\n")
     machine.write("/boot/firmware/extra.txt", "[cm4]\ndtoverlay=pwm # mine\n")
-    examination = await examine(machine.host, backend_name="mock")
-    found = sections(await report_text(machine.host, examination, None))
+    found = sections(await report_text(machine.host, None, None, None))
 
     assert found["boot config, the lines about pins"].splitlines() == [
         "config.txt:2: include extra.txt",

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.unit.bench import PINS, Bench
 from unit import BusyError, DuelRequest, Outcome, Side, State, UnitError
 from unit.config.model import Countdown
-from unit.daemon.activities import draw_countdown_s
+from unit.daemon.activities.duel import draw_countdown_s
 from unit.referee import Settings, Trace, judge
 
 LEFT, RIGHT = Side

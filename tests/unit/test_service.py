@@ -188,7 +188,7 @@ def test_safe_works_with_no_daemon_and_a_broken_config(folder):
 
 
 def test_a_kill_while_the_loser_is_awaited_keeps_the_verdict(folder):
-    long_wait = "from unit.daemon import activities; activities._LOSER_US = 100_000_000"
+    long_wait = "from unit.daemon.activities import duel; duel._LOSER_US = 100_000_000"
     with Daemon(folder, prelude=long_wait) as daemon, daemon.connect() as wire:
         wire.ask("duel", id="a", start=True, ghost_us={"left": 1000})
         until((daemon.state / "traces/a.csv").exists)

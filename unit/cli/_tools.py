@@ -40,8 +40,8 @@ from unit.support import paths
 from unit.support.commands import ANY_PATH, echo_json, json_option, socket_option
 from unit.support.files import plain, write_atomically
 from unit.tools.calibrate import calibrate, choose_body
-from unit.tools.doctor import examine, report_text
-from unit.tools.fairness import TRIALS, fairness, paddles, spare_pin
+from unit.tools.doctor import examine
+from unit.tools.fairness import TRIALS, fairness, spare_pin
 from unit.tools.loan import (
     Loan,
     NotLentError,
@@ -53,6 +53,8 @@ from unit.tools.loan import (
 from unit.tools.machine import Machine
 from unit.tools.maker import Maker, Show, Shown
 from unit.tools.miswired import Mistake
+from unit.tools.paddles import paddles
+from unit.tools.report import report_text
 from unit.tools.selftest import selftest
 from unit.tools.wiring import wiring_svg, wiring_text
 from unit.trace import read_traces
@@ -408,13 +410,7 @@ def report(
     last traces; and no join key, password or player's name.
     """
     path = file or Path(time.strftime("showdown-report-%Y%m%d-%H%M%S.txt"))
-
-    async def gather() -> str:
-        machine = Machine()
-        examination = await examine(machine, config_path, None, socket_path, state_dir)
-        return await report_text(machine, examination, state_dir)
-
-    _write_output(path, asyncio.run(gather()))
+    _write_output(path, asyncio.run(report_text(Machine(), config_path, socket_path, state_dir)))
     click.echo(f"Wrote {path}\nIt is plain text: read it, then attach it to your bug report.")
 
 

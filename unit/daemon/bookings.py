@@ -1,100 +1,31 @@
-"""What the unit has been asked for, duels and settings; what became of it; and who is told."""
+"""The duels that the unit has been asked for, and what became of each."""
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from msgspec import Struct, field, structs
 
+from unit.daemon.events import Events
 from unit.daemon.storage import MemoryRecord
-from unit.daemon.waiting import reached
 from unit.protocol import (
     GUESS_US,
     Code,
     DuelRequest,
     Finished,
-    Game,
     GameResult,
     Notice,
     Outcome,
     Report,
     Side,
-    Sounded,
     State,
-    Status,
-    StatusChanged,
-    UnitEvent,
     Verdict,
     boot_id,
 )
 from unit.referee import Trace, judge
 
-Watcher = Callable[[UnitEvent], None]
-# Paddles and lights can change faster than anyone can read. Their changes wait this long.
-_FLICKER_S = 0.025
-
 _log = logging.getLogger(__name__)
-
-_GAME_KEPT_S = 300
-_CLAIM_KEPT_S = 30
-
-
-class Events:
-    """Publishes the status and the buzzer's pitch when they have changed, and not otherwise."""
-
-    def __init__(self, status: Callable[[], Status], hz: Callable[[], int]) -> None:
-        self._status = status
-        self._hz = hz
-        self._watchers: list[Watcher] = []
-        self._told_status: Status | None = None
-        self._told_hz = 0
-        self._flicker_at = 0.0
-        self._catching_up: asyncio.TimerHandle | None = None
-        self._due = False
-
-    def watch(self, watcher: Watcher) -> None:
-        if self._watchers and self._told_status is not None:
-            self.publish_status()
-        else:
-            self._told_status, self._told_hz = self._status(), self._hz()
-        self._watchers.append(watcher)
-        watcher(StatusChanged(self._told_status))
-
-    def unwatch(self, watcher: Watcher) -> None:
-        if watcher in self._watchers:
-            self._watchers.remove(watcher)
-
-    def publish(self, event: UnitEvent) -> None:
-        for watcher in tuple(self._watchers):
-            watcher(event)
-
-    def publish_status(self) -> None:
-        self._due = False
-        told = self._told_status
-        if not self._watchers or told is None:
-            return
-        if (status := self._status()) != told:
-            loop = asyncio.get_running_loop()
-            flicker = structs.replace(status, held=told.held, lit=told.lit) == told
-            if not flicker or reached(self._flicker_at):
-                self._told_status, self._flicker_at = status, loop.time() + _FLICKER_S
-                self.publish(StatusChanged(status))
-            elif self._catching_up is None:
-                self._catching_up = loop.call_at(self._flicker_at, self._catch_up)
-        if (hz := self._hz()) != self._told_hz:
-            self._told_hz = hz
-            self.publish(Sounded(hz))
-
-    def changed(self) -> None:
-        """Publish once the pins have had their turn."""
-        if self._watchers and not self._due:
-            self._due = True
-            asyncio.get_running_loop().call_soon(self.publish_status)
-
-    def _catch_up(self) -> None:
-        self._catching_up = None
-        self.publish_status()
 
 
 class Void(NamedTuple):
@@ -228,86 +159,3 @@ class Bookings:
             fair = report.outcome in (Outcome.WIN, Outcome.TIE) and side not in report.ghosts
             if fair and reaction_us is not None and reaction_us >= GUESS_US:
                 self.best_us = min(reaction_us, self.best_us or reaction_us)
-
-
-class Choices:
-    """The switches, game and head starts, by a gesture, `set` or a screen. Each acts at once."""
-
-    def __init__(self, record: MemoryRecord, on_change: Callable[[], None]) -> None:
-        self.game: Game = "duel"
-        self.handicap_us: dict[Side, int] = {}
-        # The head starts of the open match, smallest first. None with no match.
-        self.match_head_starts_us: tuple[int, ...] | None = None
-        self._record = record
-        self._on_change = on_change
-        self._claims_us: dict[Side, int] = {}
-        self._claims_lapse: asyncio.TimerHandle | None = None
-        self._playing = False
-        self._game_ends: asyncio.TimerHandle | None = None
-
-    @property
-    def launcher(self) -> bool:
-        return self._record.switches.launcher
-
-    @property
-    def quiet(self) -> bool:
-        return self._record.switches.quiet
-
-    @property
-    def next_handicap_us(self) -> dict[Side, int]:
-        """The head start in what the timer button starts alone. A match has only its own."""
-        if self.game != "duel":
-            return self.handicap_us
-        return self._claims_us or (self.handicap_us if self.match_head_starts_us is None else {})
-
-    @property
-    def claimable_us(self) -> Sequence[int]:
-        """The head starts that can be claimed for the next duel, smallest first."""
-        if self.game != "duel":
-            return ()
-        if self.match_head_starts_us is None:
-            return sorted(set(self.handicap_us.values()))
-        return self.match_head_starts_us
-
-    def claim(self, claims_us: dict[Side, int]) -> None:
-        """For the next duel alone, if that comes soon."""
-        self._claims_us = self._claims_us | claims_us
-        if self._claims_lapse is not None:
-            self._claims_lapse.cancel()
-        self._claims_lapse = asyncio.get_running_loop().call_later(_CLAIM_KEPT_S, self.drop_claims)
-        self._on_change()
-
-    def drop_claims(self) -> dict[Side, int]:
-        claims_us, self._claims_us = self._claims_us, {}
-        if claims_us:
-            self._on_change()
-        return claims_us
-
-    def switch(self, **changes: bool) -> None:
-        self._record.switch(structs.replace(self._record.switches, **changes))
-        self._on_change()
-
-    def set_handicap(self, handicap_us: dict[Side, int]) -> None:
-        """This also ends a match whose program has gone. One that has not says so again."""
-        self.handicap_us = {side: us for side, us in handicap_us.items() if us}
-        self.set_match(None)
-
-    def set_match(self, head_starts_us: Iterable[int] | None) -> None:
-        sizes = None if head_starts_us is None else tuple(sorted(set(head_starts_us) - {0}))
-        self.match_head_starts_us = sizes
-        self._claims_us = {s: us for s, us in self._claims_us.items() if us in self.claimable_us}
-        self._on_change()
-
-    def set_game(self, game: Game) -> None:
-        self.game = game
-        self.set_playing(self._playing)
-        self._on_change()
-
-    def set_playing(self, playing: bool) -> None:
-        """A game that nobody plays for five minutes gives way to plain duels."""
-        self._playing = playing
-        if self._game_ends is not None:
-            self._game_ends.cancel()
-        if not playing and self.game != "duel":
-            loop = asyncio.get_running_loop()
-            self._game_ends = loop.call_later(_GAME_KEPT_S, self.set_game, "duel")

@@ -7,8 +7,10 @@ from random import Random
 from typing import TYPE_CHECKING
 
 from unit.daemon import signals
-from unit.daemon.activities import Context, DuelRound
-from unit.daemon.bookings import CANCELLED, Booking, Bookings, Choices, Void
+from unit.daemon.activities import Context
+from unit.daemon.activities.duel import DuelRound
+from unit.daemon.bookings import CANCELLED, Booking, Bookings, Void
+from unit.daemon.choices import Choices
 from unit.daemon.panel import QUIET_US, Panel, claimed_taps
 from unit.daemon.waiting import Wakeup, reached
 from unit.protocol import BusyError, DuelRequest, Occasion, UnitError

@@ -33,7 +33,9 @@ from msgspec import Struct, field
 from hw import Backend, HardwareError
 from unit.config.model import NO_BODY, Config
 from unit.daemon import signals
-from unit.daemon.bookings import CANCELLED, INTERRUPTED, Bookings, Choices, Events, Void, fault_void
+from unit.daemon.bookings import CANCELLED, INTERRUPTED, Bookings, Void, fault_void
+from unit.daemon.choices import Choices
+from unit.daemon.events import Events
 from unit.daemon.panel import Panel
 from unit.daemon.scheduler import CLIENT, Scheduler
 from unit.daemon.storage import MemoryRecord

@@ -5,9 +5,10 @@ from typing import Literal
 
 from unit.config.model import BUTTONS
 from unit.tools.calibrate import calibrate, choose_body
-from unit.tools.fairness import fairness, paddles
+from unit.tools.fairness import fairness
 from unit.tools.loan import Loan
 from unit.tools.maker import Maker, Pressed, Show
+from unit.tools.paddles import paddles
 from unit.tools.selftest import selftest
 
 ToolName = Literal["switches", "body", "selftest", "calibrate", "paddles", "fairness"]

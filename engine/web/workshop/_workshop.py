@@ -35,11 +35,12 @@ from unit.config.load import (
 )
 from unit.config.model import BODIES, BUTTONS, PARTS, Config, Finding, Part, Pins, Setting
 from unit.support.files import quoted, unused_name, write_atomically
-from unit.tools.doctor import Examination, examine, report_text
+from unit.tools.doctor import examine
 from unit.tools.loan import Daemon, Loan, borrow_pins, config_in_use, find_daemon
 from unit.tools.machine import Machine
 from unit.tools.maker import Check
 from unit.tools.miswired import Mistake
+from unit.tools.report import report_text
 from unit.tools.wiring import switch_spots, wiring_svg
 
 Changes = Mapping[str, Setting]
@@ -271,13 +272,13 @@ class Workshop:
         await self.client.set(quiet=False)
 
     async def doctor(self) -> list[Check]:
-        return await self._aside(lambda: asyncio.run(self._examine()).checks)
+        path = self.client.socket_path
+        return await self._aside(lambda: asyncio.run(examine(Machine(), socket_path=path)).checks)
 
     async def report(self) -> bytes:
-        async def gather() -> str:
-            return await report_text(Machine(), await self._examine(), None)
-
-        return (await self._aside(lambda: asyncio.run(gather()))).encode()
+        path = self.client.socket_path
+        text = await self._aside(lambda: asyncio.run(report_text(Machine(), None, path, None)))
+        return text.encode()
 
     async def wiring(self) -> dict[Part, tuple[str, tuple[float, float]]]:
         """Each switch's pin, and its spot in fractions of the drawing's width and height."""
@@ -374,9 +375,6 @@ class Workshop:
         except UnitError:
             return "The unit is not running. It takes this up when it starts."
         return "The unit takes this up as soon as no duel is being fought."
-
-    async def _examine(self) -> Examination:
-        return await examine(Machine(), socket_path=self.client.socket_path)
 
     async def _aside(self, work: Callable[[], _T]) -> _T:
         async with self._turn:

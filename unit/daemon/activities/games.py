@@ -3,7 +3,8 @@
 from msgspec import structs
 
 from unit.daemon import signals
-from unit.daemon.activities import Context, DuelRound
+from unit.daemon.activities import Context
+from unit.daemon.activities.duel import DuelRound
 from unit.daemon.bookings import Void
 from unit.daemon.waiting import Deadline
 from unit.protocol import Outcome, Side, Verdict
