@@ -58,7 +58,7 @@ class _File(Struct, kw_only=True):
     rules: dict[str, Any] | None = None
 
 
-class _Result(Struct, frozen=True, kw_only=True):
+class _ReplayResult(Struct, frozen=True, kw_only=True):
     hands: list[list[str]]
     top: str
     color: str
@@ -72,14 +72,14 @@ class _Result(Struct, frozen=True, kw_only=True):
     scores: tuple[int, ...] | None
 
 
-def replay(text: str) -> _Result:
+def replay(text: str) -> _ReplayResult:
     file = _convert(_parse_json(text), _File)
     game = _position(file)
     for number, move in enumerate(file.moves, 1):
         with _place(f"move {number} ({quoted(move)})"):
             game.apply(parse_move(move))
     view = game.view(game.turn)
-    return _Result(
+    return _ReplayResult(
         hands=[[card.text for card in game.view(seat).hand] for seat in range(len(file.hands))],
         top=view.top.text,
         color=view.color.value,
@@ -384,7 +384,7 @@ def _card_of_any_color(name: str) -> Card:
     return parse_card(name)
 
 
-def _describe(result: _Result) -> str:
+def _describe(result: _ReplayResult) -> str:
     lines = [f"Seat {seat}: {' '.join(hand) or '-'}" for seat, hand in enumerate(result.hands)]
     way = "higher" if result.direction == 1 else "lower"
     lines.append(f"Top card {result.top}, colour {result.color}, play goes toward {way} seats.")

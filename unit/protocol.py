@@ -246,27 +246,27 @@ class Stroke(Struct, frozen=True):
     at_us: int
 
 
-class _Event(Struct, frozen=True, tag_field="event"):
+class _TaggedEvent(Struct, frozen=True, tag_field="event"):
     pass
 
 
-class StatusChanged(_Event, frozen=True, tag="status"):
+class StatusChanged(_TaggedEvent, frozen=True, tag="status"):
     """The first event of every watch, and then one for each change."""
 
     status: Status
 
 
-class Sounded(_Event, frozen=True, tag="sound"):
+class Sounded(_TaggedEvent, frozen=True, tag="sound"):
     """The buzzer's pitch; 0 is silence."""
 
     hz: int
 
 
-class Thrown(_Event, frozen=True, tag="throw"):
+class Thrown(_TaggedEvent, frozen=True, tag="throw"):
     toward: Side
 
 
-class Finished(_Event, frozen=True, tag="report"):
+class Finished(_TaggedEvent, frozen=True, tag="report"):
     report: Report
 
 

@@ -58,7 +58,7 @@ _TIMELESS = (log.PlayerSet, log.PlayerAdded, log.SatOut, log.CameBack, log.Deale
 _REVISED = (log.Corrected, log.Undone, log.Credited, log.CameBack)
 
 
-class _Shown(NamedTuple):
+class _Views(NamedTuple):
     """The match as last saved. It is replaced whole, so any thread may read it at any time."""
 
     view: TableView
@@ -243,7 +243,7 @@ class Table:
             plays_on=rounds.plays_on,
         )
         hands = tuple(map(game.view, range(len(seats.players)))) if game else ()
-        self._shown = _Shown(view, hands, duels, self._request(match))
+        self._shown = _Views(view, hands, duels, self._request(match))
 
     def _request(self, match: Match) -> DuelRequest | None:
         pending, seats = match.pending, match.seats

@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 
 from tests.bench.footprint import count
-from tests.unit.bench import InTurn
+from tests.unit.open_unit import InTurn
 from unit import DuelRequest, Side
 from unit.daemon.storage import DiskRecord
 from unit.mock import VirtualUnit

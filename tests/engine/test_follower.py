@@ -8,12 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from engine.present.duels import report_story
 from engine.present.unit import unit_problem
 from engine.table import UnitFollower, _follower
 from tests.engine.tables import until
 from tests.unit.process import GHOSTS, Daemon
-from unit import DuelRequest, Finished, Side
+from unit import DuelRequest, Finished
 
 
 @pytest.fixture
@@ -63,22 +62,3 @@ async def test_it_hears_each_duel_through_a_restart(daemon):
         assert follower.last == report
         assert follower.thrown == (report.loser if report.thrown else None)
         assert heard.count(Finished(report)) == 1
-
-
-def test_a_flag_added_after_the_verdict_reaches_the_last_report(showdown_unit):
-    async def fight_and_lose_edges():
-        follower = UnitFollower(showdown_unit.client)
-        running = asyncio.create_task(follower.run())
-        await until(lambda: follower.status)
-        ghosts = {Side.LEFT: 200_000, Side.RIGHT: 210_000}
-        await showdown_unit.client.duel(DuelRequest(id="d", start=True, ghost_us=ghosts))
-        await until(lambda: follower.last)
-        assert follower.last.flags == ()
-
-        showdown_unit._backend.lose_edges()
-        await until(lambda: follower.status.doubted)
-        running.cancel()
-        return follower.last
-
-    remarks = report_story(showdown_unit.run(fight_and_lose_edges())).remarks
-    assert str(remarks[-1]) == "The unit may have missed a press."

@@ -9,7 +9,7 @@ from engine.records import history_of
 from engine.table import Player, Table
 from engine.table.entries import Credited, Undone
 from tests.engine.tables import ANN, BEN, CAT, real, report
-from tests.web.night import Night, Phone
+from tests.web.night import Night, VirtualPhone
 from unit import Client, Side
 
 TIM = Player("Tim", handicap_ms=150)
@@ -68,7 +68,7 @@ def test_the_unit_celebrates_a_round_a_personal_best_and_the_match_once_each(moc
         phone.does("credit", entry=phone.match.last_entry, left=0, right=1)
 
     with contextlib.closing(Night()) as night:
-        phone = Phone(night)
+        phone = VirtualPhone(night)
         phone.starts(ANN, CAT)
         for ms in (250, 240, 230, 220, 210):
             duel(ms)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from engine.table import Player, make_backup, restore_backup
 from tests.engine.tables import ANN, BEN, CAT
 from tests.engine.virtual import with_a_disk
-from tests.web.night import Night, Phone
+from tests.web.night import Night, VirtualPhone
 from unit import Side
 
 
@@ -19,7 +19,7 @@ def night():
 
 
 def test_duels_fought_between_matches_land_on_neither(night):
-    phone = Phone(night)
+    phone = VirtualPhone(night)
     phone.starts(ANN, BEN)
     phone.does("end")
     night.kill_table()
@@ -37,7 +37,7 @@ def test_duels_fought_between_matches_land_on_neither(night):
 def begin_a_first_match_unseen(night):
     night.duel()
     night.kill_unit()
-    Phone(night).starts(ANN, BEN)
+    VirtualPhone(night).starts(ANN, BEN)
     night.kill_table()
 
 
@@ -48,12 +48,12 @@ def test_a_first_match_begun_with_the_unit_down_gets_its_duels(night):
 
     night.start_table()
 
-    assert Phone(night).duel_ids() == fought
+    assert VirtualPhone(night).duel_ids() == fought
 
 
 def test_so_does_a_match_that_is_restored_with_the_server_off(night, tmp_path):
     with with_a_disk(night, tmp_path):
-        Phone(night).starts(ANN, BEN)
+        VirtualPhone(night).starts(ANN, BEN)
         backup = make_backup(tmp_path, None)
         night.kill_table()
         night.duel()
@@ -62,7 +62,7 @@ def test_so_does_a_match_that_is_restored_with_the_server_off(night, tmp_path):
 
         night.start_table()
 
-        assert Phone(night).duel_ids() == fought
+        assert VirtualPhone(night).duel_ids() == fought
 
 
 @pytest.mark.parametrize("keep", [True, False])
@@ -81,18 +81,18 @@ def test_of_duels_from_a_boot_that_it_never_saw_the_table_asks(night, mocker, ke
     night.start_table()
     night.restart_table()
     runner = night.shared._runner
-    assert (Phone(night).duel_ids(), runner.unplaced_duels) == ([sure], 2)
+    assert (VirtualPhone(night).duel_ids(), runner.unplaced_duels) == ([sure], 2)
 
     for _ in range(2):
         night.run(runner.place_duels(keep))
 
-    assert (Phone(night).duel_ids(), runner.unplaced_duels) == ([sure, *unsure * keep], 0)
+    assert (VirtualPhone(night).duel_ids(), runner.unplaced_duels) == ([sure, *unsure * keep], 0)
 
 
 @pytest.mark.parametrize("server_off", [False, True])
 def test_in_a_match_only_its_own_head_starts_count(night, server_off):
     night.run(night.client.set(handicap_us={Side.RIGHT: 350_000}))
-    phone = Phone(night)
+    phone = VirtualPhone(night)
     phone.starts(ANN, Player("Bob"))
     if server_off:
         night.kill_table()
@@ -105,7 +105,7 @@ def test_the_unit_knows_the_head_starts_of_those_who_are_playing(night):
         night.wait()
         return night.unit.status().match_head_starts_us
 
-    phone = Phone(night)
+    phone = VirtualPhone(night)
     phone.starts(ANN, BEN, replace(CAT, handicap_ms=90))
     assert known() == (90_000, 150_000)
     phone.does("sitout", seat=2, out=True)

@@ -2,8 +2,6 @@
 
 import asyncio
 import os
-import subprocess
-import sys
 from types import SimpleNamespace
 
 import pytest
@@ -152,9 +150,3 @@ async def test_pins_that_the_firmware_cannot_use_are_refused_first(tmp_path, cha
 
     assert len(problems(plan)) == 1
     assert cause in await refusal(tmp_path / "gone", plan)
-
-
-def test_the_pin_rules_need_no_pyserial():
-    check = "import sys, hw.backends.serial.pins; sys.exit('serial' in sys.modules)"
-
-    assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -25,7 +25,7 @@ from unit.tools.miswired import Mistake, MiswiredUnit
 from unit.tools.run import TOOLS
 
 
-class Phone(CarefulMaker):
+class RemoteMaker(CarefulMaker):
     """Presses the timer button when asked to, if it is in the room."""
 
     def __init__(self, unit, in_the_room=True, overrules="n"):
@@ -53,11 +53,11 @@ def widths(unit):
 
 def test_a_phone_beside_the_unit_tests_the_servo_after_one_press():
     unit = MiswiredUnit(DEFAULTS)
-    phone = Phone(unit)
-    checks = selftest(unit, maker=phone, remote=True)
+    maker = RemoteMaker(unit)
+    checks = selftest(unit, maker=maker, remote=True)
 
     assert (failures(checks), checks[-2].detail) == ([], "Throws left and right.")
-    (pressed_us,) = phone.presses_us
+    (pressed_us,) = maker.presses_us
     assert min(pulse.at_us for pulse in pulses(unit) if pulse.on) >= pressed_us + 2_000_000
 
 
@@ -66,7 +66,7 @@ def test_a_phone_beside_the_unit_tests_the_servo_after_one_press():
 )
 def test_a_phone_in_another_room_moves_nothing_however_the_button_is_wired(mistake):
     unit = MiswiredUnit(DEFAULTS, [mistake], "timer_button")
-    checks = selftest(unit, maker=Phone(unit, in_the_room=False), remote=True)
+    checks = selftest(unit, maker=RemoteMaker(unit, in_the_room=False), remote=True)
 
     assert "The timer button was not pressed" in checks[-1].detail
     assert widths(unit) == set()
@@ -85,10 +85,10 @@ STEPS = st.one_of(
 @given(st.lists(STEPS, min_size=3, max_size=10))
 def test_no_path_sends_a_pulse_more_than_a_minute_after_a_press(steps):
     unit = MiswiredUnit(DEFAULTS)
-    phone = Phone(unit)
+    maker = RemoteMaker(unit)
 
     async def run():
-        bench = loan_of(unit, remote=True).bench(phone)
+        bench = loan_of(unit, remote=True).bench(maker)
         async with bench.opened():
             calibration = Calibration(bench, DEFAULTS.launcher)
             await calibration.begin()
@@ -96,7 +96,7 @@ def test_no_path_sends_a_pulse_more_than_a_minute_after_a_press(steps):
                 if name == "wait":
                     await asyncio.sleep(*arguments)
                 elif name == "walk":
-                    phone.in_the_room = not phone.in_the_room
+                    maker.in_the_room = not maker.in_the_room
                 else:
                     with contextlib.suppress(NotClearedError):
                         await getattr(calibration, name)(*arguments)
@@ -106,7 +106,7 @@ def test_no_path_sends_a_pulse_more_than_a_minute_after_a_press(steps):
     sent = pulses(unit)
     for pulse, following in pairwise(sent):
         if pulse.on:
-            pressed_us = max(us for us in phone.presses_us if us < following.at_us)
+            pressed_us = max(us for us in maker.presses_us if us < following.at_us)
             assert following.at_us <= pressed_us + (WINDOW_S + 0.2) * 1e6
 
 
@@ -114,7 +114,7 @@ def test_no_path_sends_a_pulse_more_than_a_minute_after_a_press(steps):
 @pytest.mark.parametrize("refused", [Topic.LAUNCHER_OFF, Topic.HANDS_CLEAR])
 @pytest.mark.parametrize("name", ["body", "selftest", "calibrate"])
 def test_every_tool_asks_before_any_movement_and_no_means_none(name, refused, remote):
-    class Refuses(Phone):
+    class Refuses(RemoteMaker):
         async def ask(self, question):
             asked.append(question.topic)
             if question.topic is Topic.WHICH_BODY:
@@ -131,10 +131,10 @@ def test_every_tool_asks_before_any_movement_and_no_means_none(name, refused, re
 
 def test_yes_is_asked_for_once():
     unit = MiswiredUnit(DEFAULTS)
-    phone = Phone(unit, overrules="y")
+    maker = RemoteMaker(unit, overrules="y")
 
-    assert selftest(unit, maker=phone, switched_on=False)[-1].status == "ok"
-    assert len(phone.switch_questions) == 1
+    assert selftest(unit, maker=maker, switched_on=False)[-1].status == "ok"
+    assert len(maker.switch_questions) == 1
 
 
 def test_with_nobody_to_ask_a_switch_that_is_off_wins():

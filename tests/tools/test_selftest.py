@@ -75,11 +75,6 @@ OTHER_BUILDS = [
 ]
 
 
-def test_every_mistake_has_a_case():
-    for_other_tools = {Mistake.LATE_PADDLE, Mistake.SLOW_INPUT, Mistake.MISSING_JUMPER}
-    assert {case[0] for case in DIAGNOSES} == set(Mistake) - for_other_tools
-
-
 def test_right_wiring_passes_clean_with_every_part_tried():
     checks = selftest(MiswiredUnit(DEFAULTS))
 

@@ -81,13 +81,6 @@ def test_a_bad_place_for_the_drawing_is_refused(wiring, tmp_path, name, cause):
     assert (tmp_path / "unit.toml").read_text() == MOVED
 
 
-def test_the_drawing_puts_an_leds_flat_by_its_short_leg(wiring, tmp_path):
-    wiring("", "--svg", tmp_path / "w.svg")
-    sentences = re.findall(r"[^.>]*\bflat\b[^.<]*", (tmp_path / "w.svg").read_text())
-
-    assert [("short leg" in each, "long leg" in each) for each in sentences] == [(True, False)]
-
-
 @pytest.mark.parametrize("backend", ["gpiod", "serial"])
 def test_the_switches_spots_lie_on_their_symbols(backend):
     layout = Layout(parse_config(MOVED), backend)

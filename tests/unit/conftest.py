@@ -3,13 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.unit.bench import Bench
+from tests.unit.open_unit import OpenUnit
 from tests.unit.process import Daemon
 
 
 @pytest.fixture
 def unit():
-    with Bench() as bench:
+    with OpenUnit() as bench:
         bench.advance(1000)
         yield bench
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.unit.bench import PINS, Bench
+from tests.unit.open_unit import PINS, OpenUnit
 from unit import BusyError, DuelRequest, Outcome, Side, State, UnitError
 from unit.config.model import Countdown
 from unit.daemon.activities.duel import draw_countdown_s
@@ -161,7 +161,7 @@ def test_the_countdown_is_a_minimum_plus_a_bounded_exponential_wait():
 
 
 def test_a_request_can_name_its_own_countdown():
-    with Bench(countdown="") as unit:
+    with OpenUnit(countdown="") as unit:
         unit.start(until=State.COUNTDOWN, countdown_ms=600)
         began_us = unit.now_us()
         unit.wait_for(State.GO)
@@ -178,7 +178,7 @@ def test_the_throw_is_known_by_the_moment_of_the_result(unit):
 def test_the_beeps_do_not_give_away_the_end():
     beeps, lengths = set(), set()
     for seed in range(4):
-        with Bench(seed=seed, countdown="") as unit:
+        with OpenUnit(seed=seed, countdown="") as unit:
             unit.start(until=State.COUNTDOWN)
             began_us = unit.now_us()
             unit.wait_for(State.GO)
@@ -197,7 +197,7 @@ def test_the_beeps_do_not_give_away_the_end():
     ],
 )
 def test_light_alone_or_sound_alone_stamps_go(config):
-    with Bench(config) as unit:
+    with OpenUnit(config) as unit:
         for _ in range(2):
             unit.start()
             unit.press(LEFT, after_ms=200)
@@ -206,14 +206,14 @@ def test_light_alone_or_sound_alone_stamps_go(config):
 
 
 def test_quiet_mode_never_sounds():
-    with Bench("[buzzer]\nquiet = true") as unit:
+    with OpenUnit("[buzzer]\nquiet = true") as unit:
         assert unit.duel(DuelRequest(id="a", ghost_us={LEFT: 1})).thrown
         assert unit.outputs(PINS.buzzer) == []
 
 
 @pytest.mark.parametrize(("config", "launch"), [("[pins]\nservo = 'none'", True), ("", False)])
 def test_with_no_throw_the_arrow_stays_on_the_loser(config, launch):
-    with Bench(config) as unit:
+    with OpenUnit(config) as unit:
         report = unit.duel(DuelRequest(id="a", ghost_us={LEFT: 1}, launch=launch))
         unit.advance(60_000)
 
@@ -255,7 +255,7 @@ def test_delivery_never_changes_the_verdict_and_the_trace_gives_it_again(
     true = judge(
         Trace(settings=Settings(left_handicap_us=handicap_us), go_us=2_000_000, paddles=paddles)
     )
-    with Bench() as unit:
+    with OpenUnit() as unit:
         unit.backend.delay_us = lambda edge: source.randint(0, max_delay_us)
         duel_id = unit.start(until=State.COUNTDOWN, handicap_us={LEFT: handicap_us})
         for side, pin in ((LEFT, PINS.left_paddle), (RIGHT, PINS.right_paddle)):

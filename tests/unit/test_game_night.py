@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from tests.unit.bench import Bench
+from tests.unit.open_unit import OpenUnit
 from unit import DuelRequest, GameResult, Outcome, Side, State
 from unit.daemon import signals
 from unit.daemon.panel import claimed_taps
@@ -158,7 +158,7 @@ def test_a_celebration_has_its_own_tune_and_throws_nothing(unit, occasion, quiet
 
 def test_a_celebration_delays_no_duel_and_stays_out_of_it():
     def a_duel(celebrating):
-        with Bench() as unit:
+        with OpenUnit() as unit:
             unit.advance(1000)
             if celebrating:
                 unit.run(unit.client.celebrate("match"))

@@ -5,7 +5,7 @@ from itertools import dropwhile, takewhile
 
 import pytest
 
-from tests.unit.bench import Bench
+from tests.unit.open_unit import OpenUnit
 from tests.unit.process import cli
 from unit import BusyError, DuelRequest, Outcome, Side, Sounded, State, StatusChanged
 from unit.daemon import signals
@@ -170,7 +170,7 @@ def test_a_press_on_the_wrong_signal_loses_and_the_trace_shows_it(unit, tmp_path
 
 
 def sounds_of_a_result(game, until, **after_ms):
-    with Bench() as unit:
+    with OpenUnit() as unit:
         # A best time that stands, so that no fanfare follows.
         unit.start()
         unit.press(LEFT, after_ms=100)
@@ -209,7 +209,7 @@ def test_a_game_with_no_score_says_by_sound_alone_who_lost(game, until, after_ms
 
 @pytest.mark.parametrize("config", ["", "[pins]\ngo_light = 'none'\nleft_arrow = 'none'"])
 def test_whoever_waits_out_the_wrong_signal_is_timed_from_go(config):
-    with Bench(config) as unit:
+    with OpenUnit(config) as unit:
         fakes = 0
         for _ in range(8):
             _, report = fake_out_round(unit, jumpy=False)

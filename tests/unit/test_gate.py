@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.unit.bench import PINS, Bench, bad_disk
+from tests.unit.open_unit import PINS, OpenUnit, bad_disk
 from unit import Code, DuelRequest, Side, State, UnitError
 from unit.daemon.supervisor import TRANSITIONS, Cause, Life
 
@@ -83,7 +83,7 @@ def test_that_signal_waits_for_the_result_since_in_a_countdown_it_would_mean_go(
 
 
 def test_a_real_servo_in_an_unknown_body_gets_no_pulse_and_the_unit_says_why():
-    with Bench(real=True, body=None) as unit:
+    with OpenUnit(real=True, body=None) as unit:
         report = free_duel(unit)
         unit.advance(10_000)
 
@@ -94,7 +94,7 @@ def test_a_real_servo_in_an_unknown_body_gets_no_pulse_and_the_unit_says_why():
 
 @pytest.mark.parametrize(("config", "launch"), [("pins.servo = 'none'", True), ("", False)])
 def test_no_flag_explains_a_throw_that_nobody_wanted(config, launch):
-    with Bench(config, real=True, body=None) as unit:
+    with OpenUnit(config, real=True, body=None) as unit:
         report = unit.duel(DuelRequest(id="a", launch=launch, ghost_us={LEFT: 200_000}))
 
     assert (report.thrown, report.flags) == (False, ())
@@ -169,12 +169,12 @@ def test_a_first_press_by_the_side_with_the_head_start_shows_no_wait(unit):
 
 @pytest.mark.parametrize(("launcher", "thrown"), [(True, None), (False, False)])
 def test_a_kill_at_the_throw_leaves_it_unknown(tmp_path, launcher, thrown):
-    with Bench(folder=tmp_path / "live") as unit:
+    with OpenUnit(folder=tmp_path / "live") as unit:
         unit.set(launcher=launcher)
         unit.start(id="a")
         shutil.copytree(tmp_path / "live", tmp_path / "killed")
 
-    with Bench(folder=tmp_path / "killed") as unit:
+    with OpenUnit(folder=tmp_path / "killed") as unit:
         report = unit.duel(DuelRequest(id="a"))
 
     assert (report.reason, report.thrown) == ("interrupted", thrown)
@@ -184,36 +184,36 @@ def test_a_kill_at_the_throw_leaves_it_unknown(tmp_path, launcher, thrown):
 @pytest.mark.parametrize("trouble", ["full", "copies on write", "read-only"])
 def test_off_outlasts_a_restart_on_a_disk_that_takes_nothing(tmp_path, trouble):
     with contextlib.ExitStack() as disk:
-        with Bench(folder=tmp_path) as unit:
+        with OpenUnit(folder=tmp_path) as unit:
             disk.enter_context(bad_disk(trouble))
             unit.set(launcher=False)
         if trouble != "read-only":
             disk.close()
 
-        with Bench(folder=tmp_path) as unit:
+        with OpenUnit(folder=tmp_path) as unit:
             assert not free_duel_throws(unit)
 
 
 def test_an_off_that_was_assumed_is_stored_once_the_disk_takes_it(tmp_path):
-    with Bench(folder=tmp_path):
+    with OpenUnit(folder=tmp_path):
         pass
     with contextlib.ExitStack() as disk:
         disk.enter_context(bad_disk("read-only"))
-        with Bench(folder=tmp_path) as unit:
+        with OpenUnit(folder=tmp_path) as unit:
             assert Code.SWITCH_UNKNOWN in [notice.code for notice in unit.status().notices]
             free_duel(unit)
             disk.close()
             unit.advance(6000)
 
-    with Bench(folder=tmp_path) as unit:
+    with OpenUnit(folder=tmp_path) as unit:
         assert not unit.status().launcher
 
 
 def test_on_outlasts_a_restart_on_a_full_disk(tmp_path):
-    with Bench(folder=tmp_path):
+    with OpenUnit(folder=tmp_path):
         pass
 
-    with bad_disk("full"), Bench(folder=tmp_path) as unit:
+    with bad_disk("full"), OpenUnit(folder=tmp_path) as unit:
         assert free_duel_throws(unit)
 
 
@@ -222,10 +222,10 @@ def test_each_version_of_the_switches_opens(tmp_path, version):
     sample = Path(__file__).parent / f"samples/switches-v{version}.json"
     shutil.copy(sample, tmp_path / "switches.json")
 
-    with Bench(folder=tmp_path) as unit:
+    with OpenUnit(folder=tmp_path) as unit:
         assert (unit.status().launcher, unit.status().quiet) == (False, True)
         assert unit.set(launcher=True).warnings == ()
-    with Bench(folder=tmp_path) as unit:
+    with OpenUnit(folder=tmp_path) as unit:
         assert (unit.status().launcher, unit.status().quiet) == (True, True)
 
 
@@ -234,7 +234,7 @@ def test_the_units_own_switch_of_version_1_carries_over(tmp_path, own):
     stored = {"launcher": own, "page_launcher": True, "quiet": False, "version": 1}
     (tmp_path / "switches.json").write_text(json.dumps(stored))
 
-    with Bench(folder=tmp_path) as unit:
+    with OpenUnit(folder=tmp_path) as unit:
         assert unit.status().launcher == own
 
 
@@ -242,7 +242,7 @@ def test_the_units_own_switch_of_version_1_carries_over(tmp_path, own):
 def test_switches_that_cannot_be_read_leave_the_launcher_off_until_it_is_set(tmp_path, damage):
     (tmp_path / "switches.json").write_bytes(damage)
 
-    with Bench(folder=tmp_path) as unit:
+    with OpenUnit(folder=tmp_path) as unit:
         assert not free_duel_throws(unit)
         assert "set launcher on" in unit.status().warnings[0]
 
@@ -253,7 +253,7 @@ def test_switches_that_cannot_be_read_leave_the_launcher_off_until_it_is_set(tmp
 def test_switches_that_the_disk_will_not_even_list_leave_the_launcher_off(tmp_path):
     (tmp_path / "switches.json").symlink_to("switches.json")
 
-    with Bench(folder=tmp_path) as unit:
+    with OpenUnit(folder=tmp_path) as unit:
         assert not unit.status().launcher
 
 
@@ -269,12 +269,12 @@ def test_quiet_silences_the_buzzer_at_once_and_the_duel_goes_on(unit):
 
 
 def test_the_config_keeps_it_quiet_whatever_is_set():
-    with Bench("buzzer.quiet = true") as unit:
+    with OpenUnit("buzzer.quiet = true") as unit:
         assert unit.set(quiet=False).quiet
 
 
 def test_a_buzzer_that_alone_says_go_cannot_be_silenced():
-    with Bench("pins.go_light = 'none'") as unit, pytest.raises(UnitError, match="no go light"):
+    with OpenUnit("pins.go_light = 'none'") as unit, pytest.raises(UnitError, match="no go light"):
         unit.set(quiet=True)
 
 
@@ -321,7 +321,7 @@ def test_a_throw_that_the_backend_let_out_late_is_flagged(unit):
 
 
 def test_a_real_launcher_cools_down_after_a_start():
-    with Bench("launcher.cooldown_ms = 5000", real=True) as unit:
+    with OpenUnit("launcher.cooldown_ms = 5000", real=True) as unit:
         unit.start()
 
         assert unit.moves()[0].at_us == 5_000_000

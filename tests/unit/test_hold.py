@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.unit.bench import PINS
+from tests.unit.open_unit import PINS
 from tests.unit.process import until
 from unit import BusyError, DuelRequest, FaultError, Side, State, UnitError
 

@@ -22,7 +22,7 @@ from hypothesis.stateful import (
 )
 from msgspec.structs import replace
 
-from tests.unit.bench import PINS, Bench, bad_disk
+from tests.unit.open_unit import PINS, OpenUnit, bad_disk
 from unit import GAMES, Code, DuelRequest, Finished, Outcome, Side, State, StatusChanged, UnitError
 
 CONFIG = """
@@ -58,7 +58,7 @@ class Unit(RuleBasedStateMachine):
 
     def boot(self, folder, at_s):
         self.folder = folder
-        self.unit = unit = Bench(
+        self.unit = unit = OpenUnit(
             CONFIG, countdown=COUNTDOWN, folder=folder, real=True, body=self.body
         )
         self.calls, self.unreported = {}, []

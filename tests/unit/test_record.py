@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.unit.bench import Bench
+from tests.unit.open_unit import OpenUnit
 from tests.unit.process import Daemon
 from unit import Code, DuelRequest, Notice, Outcome, Side
 from unit.config.model import Config
@@ -196,7 +196,7 @@ def test_what_a_full_disk_refused_is_saved_when_room_comes_back_with_no_further_
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    with Bench(folder=tmp_path) as unit:
+    with OpenUnit(folder=tmp_path) as unit:
         with monkeypatch.context() as patch:
             patch.setattr(os, "fsync", full)
             assert unit.duel(DuelRequest(id="a", ghost_us={Side.LEFT: 1})).flags

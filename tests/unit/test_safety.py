@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from hw import Complete
-from tests.unit.bench import PINS, Bench
+from tests.unit.open_unit import PINS, OpenUnit
 from unit import (
     BusyError,
     DuelRequest,
@@ -25,7 +25,7 @@ LEFT_WINS = {LEFT: 200_000, RIGHT: 210_000}
 
 
 def test_start_and_stop_send_no_pulse_to_launcher_or_buzzer():
-    with Bench() as unit:
+    with OpenUnit() as unit:
         unit.advance(5000)
 
     assert unit.outputs(PINS.servo) == unit.outputs(PINS.buzzer) == []
@@ -96,7 +96,7 @@ def test_a_daemon_frozen_for_a_minute_gives_the_same_verdict_and_no_throw(unit):
     [("", True, False), ("", False, True), ("[launcher]\nthrow_unattended = true", True, True)],
 )
 def test_real_hardware_throws_only_after_the_timer_button(config, start, thrown):
-    with Bench(config, real=True) as unit:
+    with OpenUnit(config, real=True) as unit:
         unit.advance(1000)
         unit.arm(DuelRequest(id="a", start=start, ghost_us=LEFT_WINS))
         if not start:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.unit.bench import PINS, Bench
+from tests.unit.open_unit import PINS, OpenUnit
 from unit import Side, State
 
 LEFT, RIGHT = Side
@@ -13,7 +13,7 @@ def lit_in_turn(unit, since_us=0):
 
 
 def test_the_lights_sweep_once_when_it_is_ready():
-    with Bench() as unit:
+    with OpenUnit() as unit:
         unit.advance(5000)
 
         sweep = [PINS.left_arrow, PINS.countdown_light, PINS.go_light, PINS.right_arrow]

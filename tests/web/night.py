@@ -167,8 +167,8 @@ class Night:
             self.throws.append(event.toward)
 
 
-class Phone:
-    """Sends the page's commands as JSON, about the last screen that it looked at."""
+class VirtualPhone:
+    """Sends the page's commands, with no socket, about the last screen that it looked at."""
 
     def __init__(self, night):
         self._night = night

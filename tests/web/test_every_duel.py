@@ -4,7 +4,7 @@ import pytest
 
 from engine.table import Player
 from tests.engine.tables import ANN, BEN, BOT, at_showdown, real
-from tests.web.night import Phone
+from tests.web.night import VirtualPhone
 from unit import DuelRequest, Side, State
 
 
@@ -12,7 +12,7 @@ from unit import DuelRequest, Side, State
 def phone(night):
     """Ben has a head start of 150 ms. The unit remembers a duel from before the match."""
     night.duel()
-    phone = Phone(night)
+    phone = VirtualPhone(night)
     phone.starts(ANN, BEN)
     return phone
 
@@ -114,7 +114,7 @@ def test_duels_fought_while_the_server_is_down_all_arrive(night, phone, count, m
 
 
 def test_so_does_the_first_duel_that_a_unit_ever_fights(night):
-    phone = Phone(night)
+    phone = VirtualPhone(night)
     phone.starts(ANN, BEN)
     night.kill_table()
     report = night.duel()
@@ -146,7 +146,7 @@ def test_a_match_saved_by_the_first_release_goes_on_from_its_last_duel(night):
 
     night.start_table()
 
-    assert Phone(night).duel_ids() == [last.id, missed.id]
+    assert VirtualPhone(night).duel_ids() == [last.id, missed.id]
 
 
 def test_a_duel_on_a_full_disk_is_saved_once_there_is_room(night, phone):
@@ -277,7 +277,7 @@ def test_a_bot_given_a_seat_in_the_countdown_presses(night):
     night.kill_table()
     at_showdown(night.store, (ANN, Player("Ben"), BOT))
     night.start_table()
-    phone = Phone(night)
+    phone = VirtualPhone(night)
     phone.does("takehost")
     night.count_down()
 
@@ -291,7 +291,7 @@ def test_a_bot_given_a_seat_in_the_countdown_presses(night):
 
 
 def test_no_symbol_cards_has_a_value_of_its_own(night):
-    phone, found = Phone(night), []
+    phone, found = VirtualPhone(night), []
     for fields in ({}, {"symbols": None}, {"symbols": " None "}):
         phone.starts(ANN, BEN, **fields)
         found.append(len(phone.match.rules.symbols))

@@ -5,7 +5,7 @@ import pytest
 from engine.table import Table
 from engine.table.entries import LauncherSet
 from tests.engine.tables import ANN, BEN, at_showdown, dealt, run_for_ever
-from tests.web.night import Phone
+from tests.web.night import VirtualPhone
 from unit import State, UnreachableError
 
 
@@ -16,7 +16,7 @@ def armed(request, night):
         night.kill_table()
         at_showdown(night.store)
         night.start_table()
-    phone = Phone(night)
+    phone = VirtualPhone(night)
     if request.param == "dealt":
         phone.does("takehost")
     else:
@@ -64,7 +64,7 @@ def test_a_new_match_that_is_refused_leaves_the_countdown_alone(night, armed):
 @pytest.mark.parametrize("mode", ["real", "dealt"])
 @pytest.mark.parametrize("down", ["", "table", "unit", "table unit"])
 def test_a_timer_button_duel_obeys_the_switch_whatever_has_died_since(night, mode, down):
-    phone = Phone(night)
+    phone = VirtualPhone(night)
     players = [{"name": "Ann"}, {"name": "Ben"}]
     # With no pause after the answer: the unit must have heard by then.
     assert phone.tries("start", mode=mode, players=players, launcher=False) is None
@@ -80,7 +80,7 @@ def test_a_timer_button_duel_obeys_the_switch_whatever_has_died_since(night, mod
 
 
 def test_a_phone_that_cannot_reach_the_unit_is_told_so(night):
-    phone = Phone(night)
+    phone = VirtualPhone(night)
     night.kill_unit()
 
     with pytest.raises(UnreachableError):
@@ -90,14 +90,14 @@ def test_a_phone_that_cannot_reach_the_unit_is_told_so(night):
 def test_off_needs_no_match_and_no_room_on_the_tables_disk(night):
     night.store._rows("PRAGMA query_only = 1")
 
-    Phone(night).does("setlauncher", on=False)
+    VirtualPhone(night).does("setlauncher", on=False)
 
     assert not night.duel().thrown
 
 
 @pytest.mark.parametrize("event", ["win", "end", "new match", "matches lost"])
 def test_only_a_person_turns_it_on_again(night, event):
-    phone = Phone(night)
+    phone = VirtualPhone(night)
     phone.starts(ANN, BEN)
     phone.does("setlauncher", on=False)
 

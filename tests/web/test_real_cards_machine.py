@@ -16,7 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from engine.table import Player, make_backup, restore_backup, saved_matches
 from tests.engine.virtual import with_a_disk
-from tests.web.night import Night, Phone
+from tests.web.night import Night, VirtualPhone
 from unit import Side
 
 TARGET = 100
@@ -38,14 +38,19 @@ class GameNight(RuleBasedStateMachine):
         self.stack.enter_context(with_a_disk(self.night, self.folder))
         self.launcher, self.backup, self.renames = True, None, 0
         self.night.duel()
-        self.phones = [Phone(self.night), Phone(self.night)]
+        self.phones = [VirtualPhone(self.night), VirtualPhone(self.night)]
         # The unit's duels that the server has yet to hear of, and the one that a death cut off.
         self.unheard, self.cut_off = [], None
 
     def teardown(self):
         self.stack.close()
 
-    @initialize(launcher=st.booleans())
+    @initialize(launcher=st.booleans(), matches=st.sampled_from([2, 1]))
+    def sit_down(self, launcher, matches):
+        """Chance alone seldom renames someone who has played an earlier match."""
+        for _ in range(matches):
+            self.begin(launcher)
+
     def begin(self, launcher):
         players = (Player("Ann"), Player("Ben", handicap_ms=150), Player("Cat"))
         self.phones[0].starts(*players, rules={"target_score": TARGET}, launcher=launcher)

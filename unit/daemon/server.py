@@ -88,7 +88,7 @@ class _Celebrate(_Params):
     occasion: Occasion
 
 
-class _Show(_Params):
+class _ShowParams(_Params):
     lights: tuple[Light, ...] = ()
     hz: Annotated[int, Meta(ge=0, le=_MAX_HZ)] = 0
 
@@ -167,7 +167,7 @@ class _Caller:
         self._hold = hold
         return hold.begun
 
-    def show(self, wanted: _Show) -> asyncio.Future[int]:
+    def show(self, wanted: _ShowParams) -> asyncio.Future[int]:
         if self._hold is None:
             raise UnitError("This connection does not hold the panel. Call hold first.")
         return self._hold.show(wanted.lights, wanted.hz)
@@ -196,7 +196,7 @@ METHODS = {
     "set_match": Method(_SetMatch, lambda c, p: c.unit.choices.set_match(p.head_starts_us)),
     "celebrate": Method(_Celebrate, lambda c, p: c.unit.scheduler.celebrate(p.occasion)),
     "hold": Method(_Params, _Caller.hold, waits=True),
-    "show": Method(_Show, _Caller.show, waits=True),
+    "show": Method(_ShowParams, _Caller.show, waits=True),
     "lend": Method(_Params, _Caller.lend, waits=True),
     "give_back": Method(_Params, _Caller.give_back),
     "reload": Method(_Params, lambda c, _: c.unit.reload()),

@@ -21,7 +21,7 @@ from unit.config.load import config_warnings, load_config, review_body, review_w
 from unit.config.model import Config, label
 from unit.protocol import Code, State, UnitError
 from unit.support.paths import SERVICE_FILE, default_socket, default_state_dir
-from unit.tools.loan import Daemon, backend_in_use, config_in_use, find_daemon
+from unit.tools.loan import FoundDaemon, backend_in_use, config_in_use, find_daemon
 from unit.tools.machine import Machine, check_power, output_of
 from unit.tools.maker import Check, failed, noted, passed
 
@@ -47,7 +47,7 @@ _LISTEN_LOCALLY = (
 class Examination(Struct, frozen=True):
     checks: list[Check]
     config_path: Path | None
-    daemon: Daemon | None
+    daemon: FoundDaemon | None
 
 
 async def examine(
@@ -104,7 +104,7 @@ def _review(layout: Layout) -> Iterator[Check]:
             yield noted("wiring", finding.message)
 
 
-async def _check_daemon(socket_path: Path | None) -> tuple[Daemon | None, list[Check]]:
+async def _check_daemon(socket_path: Path | None) -> tuple[FoundDaemon | None, list[Check]]:
     try:
         daemon = await find_daemon(socket_path)
     except UnitError as error:

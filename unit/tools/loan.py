@@ -276,7 +276,7 @@ class Bench:
                 self._scope.reschedule(0)
 
 
-class Daemon(Struct, frozen=True):
+class FoundDaemon(Struct, frozen=True):
     client: Client
     status: Status
 
@@ -285,22 +285,22 @@ class Daemon(Struct, frozen=True):
         return (theirs and os.path.realpath(theirs)) == (ours and os.path.realpath(ours))
 
 
-async def find_daemon(socket_path: Path | None) -> Daemon | None:
+async def find_daemon(socket_path: Path | None) -> FoundDaemon | None:
     """None if nothing listens, so that the pins are free. Any other failure is an error."""
     client = Client(socket_path or default_socket())
     try:
-        return Daemon(client, await client.status())
+        return FoundDaemon(client, await client.status())
     except NotListeningError:
         return None
 
 
-def config_in_use(named: Path | None, daemon: Daemon | None) -> Path | None:
+def config_in_use(named: Path | None, daemon: FoundDaemon | None) -> Path | None:
     if named is not None or daemon is None:
         return named or default_config()
     return None if daemon.status.config is None else Path(daemon.status.config)
 
 
-def backend_in_use(config: Config, path: Path | None, daemon: Daemon | None) -> str:
+def backend_in_use(config: Config, path: Path | None, daemon: FoundDaemon | None) -> str:
     """A daemon's own --backend outranks its config, and it has already settled what auto means."""
     if daemon and (config.backend == "auto" or daemon.runs_on(path)):
         return daemon.status.backend
@@ -330,7 +330,7 @@ class Loan(Struct, frozen=True):
     # Not yet opened.
     backend: Backend
     config_path: Path | None = None
-    daemon: Daemon | None = None
+    daemon: FoundDaemon | None = None
     # The maker has a phone, and may be in another room.
     remote: bool = False
     state_dir: Path = field(default_factory=default_state_dir)

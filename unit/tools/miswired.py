@@ -285,7 +285,7 @@ async def notice(unit: MiswiredUnit, topic: Topic) -> Seen:
     return unit.look()
 
 
-class _Hands(Struct, frozen=True):
+class _SimulatedHands(Struct, frozen=True):
     """Stands between the tool and a person, as their hands and eyes at the simulated unit."""
 
     unit: MiswiredUnit
@@ -317,4 +317,4 @@ def _lights(parts: Collection[Part]) -> str:
 
 def with_simulated_hands(unit: MiswiredUnit | None, person: Maker) -> Maker:
     """On a real unit, the person has their own."""
-    return person if unit is None else _Hands(unit, person)
+    return person if unit is None else _SimulatedHands(unit, person)

@@ -22,7 +22,7 @@ from unit.protocol import UnitError
 from unit.support.files import plain, read_bytes, read_text
 from unit.support.paths import default_state_dir, results_folder
 from unit.tools.doctor import examine
-from unit.tools.loan import Daemon, ToolResult
+from unit.tools.loan import FoundDaemon, ToolResult
 from unit.tools.machine import Machine, output_of
 from unit.tools.maker import Check
 from unit.trace import MAX_TRACE_BYTES, REPORT_TITLE
@@ -125,7 +125,7 @@ def _last_results(state_dir: Path) -> Iterator[tuple[str, str]]:
             yield f"last {path.stem}", msgspec.json.encode(result).decode()
 
 
-async def _traces_from(daemon: Daemon) -> dict[str, str]:
+async def _traces_from(daemon: FoundDaemon) -> dict[str, str]:
     traces = {}
     with suppress(UnitError):
         for report in await daemon.client.recent(_TRACES):

@@ -19,7 +19,7 @@ from engine.table import SHOWN, Player, Table, TableView, entries, person_key
 from engine.web.page_socket import Outbox, ToPage
 from unit import Report, Side, Status
 
-Presence = Literal["bot", "open", "here", "away"]
+SeatState = Literal["bot", "open", "here", "away"]
 
 
 class Hello(Struct, frozen=True):
@@ -91,7 +91,7 @@ class Snapshot(ToPage, frozen=True):
     # What the people at the unit should do now.
     caption: Message | None
     match: TableView | None = None
-    presence: tuple[Presence, ...] = ()
+    presence: tuple[SeatState, ...] = ()
     asks: tuple[Ask, ...] = ()
     # By the entry of each duel in `match`.
     stories: dict[int, DuelStory] = msgspec.field(default_factory=dict)
@@ -235,10 +235,10 @@ class Seating:
             None if page.asks_for is None else page.number,
         )
 
-    def presence(self, players: Collection[Player]) -> tuple[Presence, ...]:
+    def presence(self, players: Collection[Player]) -> tuple[SeatState, ...]:
         here = {self.seat_of(page) for page in self._pages}
 
-        def of(seat: int, player: Player) -> Presence:
+        def of(seat: int, player: Player) -> SeatState:
             if player.bot:
                 return "bot"
             if seat in here:

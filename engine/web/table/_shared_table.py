@@ -44,7 +44,7 @@ _LOG_LINES = 20
 _USUAL_SYMBOLS = symbols_shorthand(Rules().symbols)
 
 _Seat = Annotated[int, Meta(ge=0, le=99)]
-_Move = Annotated[str, Meta(max_length=80)]
+_MoveText = Annotated[str, Meta(max_length=80)]
 _HeadStart = Annotated[int, Meta(ge=0, le=MAX_HANDICAP_MS)]
 # These are slow to word, and last for a whole match.
 _rules_in_force, _symbols_shorthand = lru_cache(1)(rules_in_force), lru_cache(1)(symbols_shorthand)
@@ -249,7 +249,7 @@ class SharedTable:
     async def _show_older(self, page: Page) -> None:
         page.duels_shown += SHOWN
 
-    async def _move(self, page: Page, revision: Number, move: _Move) -> None:
+    async def _move(self, page: Page, revision: Number, move: _MoveText) -> None:
         table, seat, made = self._open_table(), self._seats().seat_of(page), parse_move(move)
         if made.seat != seat:
             raise GameError(say("This phone does not have that seat."))

@@ -36,7 +36,7 @@ from unit.config.load import (
 from unit.config.model import BODIES, BUTTONS, PARTS, Config, Finding, Part, Pins, Setting
 from unit.support.files import quoted, unused_name, write_atomically
 from unit.tools.doctor import examine
-from unit.tools.loan import Daemon, Loan, borrow_pins, config_in_use, find_daemon
+from unit.tools.loan import FoundDaemon, Loan, borrow_pins, config_in_use, find_daemon
 from unit.tools.machine import Machine
 from unit.tools.maker import Check
 from unit.tools.miswired import Mistake
@@ -346,7 +346,7 @@ class Workshop:
         await self._take_up_config()
         return said
 
-    async def _daemon(self) -> Daemon | None:
+    async def _daemon(self) -> FoundDaemon | None:
         """A daemon that is down or frozen must not keep a phone from its settings."""
         with contextlib.suppress(UnitError):
             return await find_daemon(self.client.socket_path)

@@ -102,7 +102,7 @@ class SlowWire(MockBackend):
             self._on_the_way.popleft()()
 
 
-class Bench(VirtualUnit):
+class OpenUnit(VirtualUnit):
     """`real` gives the mock a real backend's name, and so the rules for real hardware."""
 
     starts_at_s = 0.0
