@@ -81,7 +81,7 @@ def read_traces(path: Path) -> dict[str, Trace]:
 def parse_trace(text: str, source: str = "trace") -> Trace:
     settings: dict[str, int] = {}
     rows: list[_Row] = []
-    columns: list[str] = list(_COLUMNS)
+    header: list[str] = []
     for number, line in enumerate(text.split("\n"), start=1):
         bare = line.strip(_PADDING + "\r").lower()
         try:
@@ -91,11 +91,16 @@ def parse_trace(text: str, source: str = "trace") -> Trace:
                 cells = _split(line)
                 names = ["_".join(re.findall(r"\w+", cell)) for cell in cells]
                 if set(_COLUMNS) <= set(names):
-                    columns = names
+                    header = names
+                elif not (header or rows or set(cells) & set(_SIGNALS)):
+                    raise ValueError(
+                        f"{quoted(line.strip(_PADDING))} is neither the header, "
+                        f"{','.join(_COLUMNS)}, nor a row. If it is a title, put # before it."
+                    )
                 elif rounded := _ROUNDED.search(line):
                     raise ValueError(f"time_us is {quoted(rounded[0])}: rounded. Save all digits.")
                 else:
-                    rows.append(_parse_row(cells, columns))
+                    rows.append(_parse_row(cells, header or list(_COLUMNS)))
         except ValueError as error:
             raise UnitError(f"{source}, line {number}: {error}") from None
     if not rows:
