@@ -15,7 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from engine.bots import reaction_us
-from engine.messages import message_of, say
+from engine.messages import say
 from engine.rules import CallUno, Catch, GameError, RoundView, parse_move
 from engine.table import entries as log
 from engine.table._database import Saved, unreadable
@@ -275,23 +275,18 @@ class _CardCounts(Struct):
 
 
 def read_entry(command: Mapping[str, object], view: TableView) -> log.Entry:
-    """The entry that one of the `ENTRY_COMMANDS` stands for."""
+    """The entry that one of the `ENTRY_COMMANDS` stands for. Raises `ValidationError`."""
     kind = ENTRY_COMMANDS[str(command["do"])]
     line = command.get("entry")
     fields = {**command, "duel": line, "round": line, "player": command, "edition": 1}
-    try:
-        if kind is log.Overruled:
-            fields["loser"] = msgspec.convert(command, _CardCounts).loser
-        elif kind is log.SatOut and not msgspec.convert(command.get("out"), bool):
-            kind = log.CameBack
-        elif kind is log.PlayerSet:
-            bots = [seat for seat, player in enumerate(view.players) if player.bot]
-            fields["player"] = {**command, "bot": command.get("seat") in bots}
-        return msgspec.convert(fields, kind)
-    except msgspec.ValidationError as error:
-        if isinstance(error.__cause__, GameError):
-            raise GameError(message_of(error.__cause__)) from None
-        raise GameError(f"The table cannot read that ({error}). Reload the page.") from None
+    if kind is log.Overruled:
+        fields["loser"] = msgspec.convert(command, _CardCounts).loser
+    elif kind is log.SatOut and not msgspec.convert(command.get("out"), bool):
+        kind = log.CameBack
+    elif kind is log.PlayerSet:
+        bots = [seat for seat, player in enumerate(view.players) if player.bot]
+        fields["player"] = {**command, "bot": command.get("seat") in bots}
+    return msgspec.convert(fields, kind)
 
 
 def _is_stale(match: Match, entry: log.Entry, revision: int) -> bool:

@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 import functools
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from typing import Annotated, Any, ClassVar, TypeVar
 
 import msgspec
@@ -30,7 +30,7 @@ DEAF_S = 10.0
 # A browser answers pings while its phone sleeps, so a page that must be awake sends this.
 _HERE = "here"
 _POLICY_VIOLATION = 1008
-_FAILED = Message("That failed. The unit's log says why.")
+_FAILED = Message("That failed. The server's log says why.")
 _T = TypeVar("_T")
 _signature = functools.lru_cache(inspect.signature)
 
@@ -112,7 +112,7 @@ class PageSocket:
             await asyncio.wait(socket._answering)
 
     async def hello(self, kind: type[_T]) -> _T:
-        hello: _T = _checked(_read(await self._receive(HELLO_S)), kind)
+        hello: _T = checked(_read(await self._receive(HELLO_S)), kind)
         return hello
 
     async def serve(
@@ -132,7 +132,7 @@ class PageSocket:
             number = 0
             try:
                 command = _read(text)
-                number = _checked(command.get("id"), Number)
+                number = checked(command.get("id"), Number)
                 self.outbox.post(Answer(number, await carry_out(handlers, command)))
             except (GameError, UnitError) as error:
                 self.outbox.post(Answer(number, message=self._explain(error)))
@@ -207,13 +207,13 @@ async def carry_out(handlers: Handlers, command: Mapping[str, object]) -> object
         if name == "command":
             arguments[name] = command
         elif name in command or parameter.default is parameter.empty:
-            arguments[name] = _checked(command.get(name), parameter.annotation, f"{name}: ")
+            arguments[name] = checked(command.get(name), parameter.annotation, f"{name}: ")
     return await handler(**arguments)
 
 
 def _read(text: str | None) -> dict[str, object]:
     if text is None:
-        raise GameError("The unit takes JSON text, not binary messages.")
+        raise GameError("The server takes JSON text, not binary messages.")
     if len(text.encode()) > MAX_MESSAGE_BYTES:
         raise GameError(f"The message is longer than {MAX_MESSAGE_BYTES} bytes.")
     try:
@@ -222,9 +222,16 @@ def _read(text: str | None) -> dict[str, object]:
         raise _unreadable(str(error)) from None
 
 
-def _checked(value: object, kind: Any, place: str = "") -> Any:
-    try:
+def checked(value: object, kind: Any, place: str = "") -> Any:
+    with reading(place):
         return msgspec.convert(value, kind)
+
+
+@contextlib.contextmanager
+def reading(place: str = "") -> Iterator[None]:
+    """Refuses a command whose fields are of the wrong kind."""
+    try:
+        yield
     except msgspec.ValidationError as error:
         if isinstance(error.__cause__, ValueError):  # A value's own check, in words for people.
             raise GameError(message_of(error.__cause__)) from None
@@ -232,4 +239,4 @@ def _checked(value: object, kind: Any, place: str = "") -> Any:
 
 
 def _unreadable(cause: str) -> GameError:
-    return GameError(f"The unit cannot read that ({cause}). Reload the page.")
+    return GameError(f"The server cannot read that ({cause}). Reload the page.")

@@ -115,7 +115,7 @@ async def test_bad_messages_get_a_reason_and_the_line_stays_up(table):
     page = await table.join()
     two = '"id":1,"do":"start","match":null,"revision":0,"mode":"real","players":[{"name":"Al"},'
     for message, reason in [
-        ("", "cannot read"),
+        ("", "The server cannot read that"),
         ("[1]", "Expected `object`"),
         (b"\x00", "not binary"),
         ('{"id":1,"do":"dance"}', "'dance'"),
@@ -134,6 +134,7 @@ async def test_bad_messages_get_a_reason_and_the_line_stays_up(table):
         await page.socket.send(message)
         assert reason in english((await page.hear("answer"))["message"])
     await page.starts("real", "[[[[[[[[{{{{", "x" * 24)
+    assert "The server cannot read that" in await page.tries("arm", left="Al", right=1)
 
 
 async def test_a_huge_message_closes_only_its_own_line(table):

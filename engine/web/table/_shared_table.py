@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Annotated
 
-import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
-from engine.messages import message_of, say
+from engine.messages import say
 from engine.present.duels import DuelStory, duel_story, report_story
 from engine.present.game import log_message, rules_in_force, symbols_shorthand
 from engine.present.unit import caption, launcher_line, trouble, unit_problem, unit_warnings
@@ -35,7 +34,7 @@ from engine.table import (
     entries,
     read_entry,
 )
-from engine.web.page_socket import Handlers, Number, carry_out
+from engine.web.page_socket import Handlers, Number, carry_out, checked, reading
 from engine.web.table._pages import Page, Seating, Snapshot, Sound, UnitView, You
 from unit import Game, Side, Sounded, UnitError, UnitEvent
 
@@ -228,12 +227,14 @@ class SharedTable:
         if self._table is None and isinstance(self._runner.problem, StoreError):
             raise self._runner.problem
         self._require_host(page)
-        setup = Setup(mode=mode, players=players, rules=_rules(rules, symbols), launcher=launcher)
+        chosen = checked({**(rules or {}), "symbols": parse_symbols(symbols or "")}, Rules)
+        setup = Setup(mode=mode, players=players, rules=chosen, launcher=launcher)
         await self._runner.start(setup, self._seed)
         await self._follow_table(page)
 
     async def _enter(self, page: Page, revision: Number, command: Mapping[str, object]) -> None:
-        entry = read_entry(command, self._open_table().view(None))
+        with reading():
+            entry = read_entry(command, self._open_table().view(None))
         if self._seating and not self._seating.is_host(page):
             _check_own_entry(entry, self._seating.seat_of(page))
         await self._runner.enter(entry, revision)
@@ -333,11 +334,3 @@ def _check_own_entry(entry: entries.Entry, seat: int | None) -> None:
             raise GameError(say("Only a player or the host can deal."))
     elif not (isinstance(entry, entries.SatOut | entries.CameBack) and entry.seat == seat):
         raise _only_the_host()
-
-
-def _rules(house_rules: Mapping[str, object] | None, symbols: str | None) -> Rules:
-    chosen = {**(house_rules or {}), "symbols": parse_symbols(symbols or "")}
-    try:
-        return msgspec.convert(chosen, Rules)
-    except msgspec.ValidationError as error:
-        raise GameError(message_of(error.__cause__ or error)) from None
