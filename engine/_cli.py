@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from engine.bots import choose_move
-from engine.paths import default_state_dir, state_dir_option
+from engine.paths import state_dir_option
 from engine.rules import (
     HOUSE_RULES,
     MAX_PLAYERS,
@@ -306,18 +306,14 @@ def main() -> None:
 @state_dir_option
 @click.option("--seed", type=int, help="Deal the same cards as the last time with this number.")
 @click.option("--lang", metavar="CODE", help="The game's language, such as ms. Default: from LANG.")
-def play(
-    socket_path: Path | None, state_dir: Path | None, seed: int | None, lang: str | None
-) -> None:
+def play(socket_path: Path | None, state_dir: Path, seed: int | None, lang: str | None) -> None:
     """Play a match in the terminal."""
     import asyncio
 
     from engine.present.language import terminal_language
     from engine.terminal.app import launch
 
-    asyncio.run(
-        launch(socket_path, state_dir or default_state_dir(), seed, terminal_language(lang))
-    )
+    asyncio.run(launch(socket_path, state_dir, seed, terminal_language(lang)))
 
 
 @main.command()

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from engine.paths import default_state_dir, state_dir_option
+from engine.paths import state_dir_option
 from engine.records import (
     History,
     MatchRecord,
@@ -38,14 +38,13 @@ _csv_file = click.Path(path_type=Path, dir_okay=False, allow_dash=True)
 @click.option("--duels-csv", "duels_file", type=_csv_file, help="Write a row per player per duel.")
 @click.option("--latest", type=click.IntRange(0), metavar="N", help="List only the last N matches.")
 def history(
-    state_dir: Path | None,
+    state_dir: Path,
     as_json: bool,
     latest: int | None,
     players_file: Path | None,
     duels_file: Path | None,
 ) -> None:
     """Show saved matches and players' records."""
-    state_dir = state_dir or default_state_dir()
     found = read_history(state_dir)
     found = msgspec.structs.replace(found, matches=found.matches[:latest])
     for warning in found.warnings:

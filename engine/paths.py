@@ -16,6 +16,7 @@ WORKSHOP_PORT = TABLE_PORT + 1
 state_dir_option = click.option(
     "--state-dir",
     type=click.Path(path_type=Path, file_okay=False),
+    callback=lambda context, option, named: named or default_state_dir(),
     help="Where matches are kept. Default: the installed service's, or ~/.local/state/showdown.",
 )
 

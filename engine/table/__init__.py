@@ -13,7 +13,7 @@ from engine.table._backup import (
     make_backup,
     restore_backup,
 )
-from engine.table._follower import UnitFollower, found_or_simulated
+from engine.table._follower import UnitFollower, unit_to_follow
 from engine.table._model import (
     CHILD_HANDICAP_MS,
     MAX_HANDICAP_MS,

@@ -12,7 +12,7 @@ moment, by the machine's boot and uptime, with which the unit stamps each duel t
 import asyncio
 import contextlib
 import itertools
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Literal
@@ -50,18 +50,7 @@ Subscriber = Callable[[UnitEvent | None], None]
 Simulation = Callable[[], AbstractAsyncContextManager[Client]]
 
 
-@contextlib.asynccontextmanager
-async def found_or_simulated(
-    socket_path: Path | None, simulation: Simulation
-) -> AsyncIterator[Client]:
-    if client := await _find(socket_path):
-        yield client
-    else:
-        async with simulation() as client:
-            yield client
-
-
-async def _find(socket_path: Path | None) -> Client | None:
+async def unit_to_follow(socket_path: Path | None) -> Client | None:
     """A unit that was named or installed is never stood in for, even while it is down."""
     try:
         return await find_unit(socket_path)
@@ -148,7 +137,7 @@ class UnitFollower:
 
     async def _search(self) -> Client | None:
         while not self.simulating:
-            if client := await _find(self._socket_path):
+            if client := await unit_to_follow(self._socket_path):
                 self._simulate.clear()
                 return client
             if not self.may_simulate:

@@ -19,7 +19,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from engine.messages import Message, say
-from engine.paths import TABLE_PORT, default_state_dir, state_dir_option
+from engine.paths import TABLE_PORT, state_dir_option
 from engine.present.language import ENGLISH, Language, terminal_language
 from engine.rules import GameError
 from engine.web.addresses import (
@@ -316,7 +316,7 @@ def invite(
     no_card: bool,
     renew: bool,
     lang: str | None,
-    state_dir: Path | None,
+    state_dir: Path,
     as_json: bool,
 ) -> None:
     """Print the table's address and QR code, and write a card to stick on the unit."""
@@ -325,7 +325,6 @@ def invite(
     if host and not is_host_name(host):
         raise GameError(f"--host takes a bare name or address, such as {local_name()}.")
     word = terminal_language(lang)
-    state_dir = state_dir or default_state_dir()
     join_key, hotspot = JoinKey(state_dir), read_hotspot(state_dir)
     hosts = [host] if host else card_hosts(hotspot)
     key = new_key() if renew else join_key.read()

@@ -1,7 +1,6 @@
 """The maker's commands: the config, its wiring, and the tools, which are in `unit.tools`."""
 
 import asyncio
-import json
 import sys
 import time
 from collections.abc import Awaitable, Callable, Collection
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 from msgspec import structs
 
 from hw.backends.local.kernel_pwm import overlay_line, pwm_presence
@@ -345,8 +343,7 @@ def fairness_command(
             loan, person, show, spare=spare, trials=trials, busy=busy, save=save
         )
         if as_json:
-            extra = {"backend": loan.layout.backend, "busy": busy}
-            click.echo(json.dumps(extra | msgspec.to_builtins(result)))
+            echo_json({"backend": loan.layout.backend, "busy": busy, **structs.asdict(result)})
         return save or not result.unfair
 
     _run(tool, asks=asks, as_json=as_json, **options)

@@ -293,12 +293,7 @@ def config_warnings(path: Path | None) -> list[str]:
     """What a daemon must say for as long as it runs on this file."""
     if path is None:
         return []
-    try:
-        text = read_text(path, MAX_CONFIG_BYTES)
-    except UnitError:
-        # Loading it fails too, and says why.
-        return []
-    return [f"{path}: {found.message}" for found in _emptiness(text)]
+    return [f"{path}: {found.message}" for found in _emptiness(read_config(path))]
 
 
 def is_empty(text: str) -> bool:

@@ -60,11 +60,10 @@ async def examine(
     daemon, daemon_checks = await _check_daemon(socket_path)
     path = config_in_use(config_path, daemon)
     state_dir = state_dir or default_state_dir()
-    warnings = config_warnings(path)
     try:
         config = load_config(path)
         config_check = passed("config", f"{path or 'No file: the defaults'}.")
-        if warnings:
+        if warnings := config_warnings(path):
             config_check = noted("config", " ".join(warnings))
     except UnitError as error:
         config = Config()

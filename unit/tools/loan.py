@@ -287,7 +287,7 @@ class FoundDaemon(Struct, frozen=True):
 
 async def find_daemon(socket_path: Path | None) -> FoundDaemon | None:
     """None if nothing listens, so that the pins are free. Any other failure is an error."""
-    client = Client(socket_path or default_socket())
+    client = Client(socket_path)
     try:
         return FoundDaemon(client, await client.status())
     except NotListeningError:

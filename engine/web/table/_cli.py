@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from engine.paths import TABLE_PORT, WORKSHOP_PORT, default_state_dir, state_dir_option
+from engine.paths import TABLE_PORT, WORKSHOP_PORT, state_dir_option
 from engine.rules import GameError
 from engine.web.addresses import address_to_show, is_loopback, join_link, listen, page_address
 from engine.web.invitation import JoinKey, print_code
@@ -42,7 +42,7 @@ def serve(
     workshop: bool,
     workshop_port: int | None,
     socket_path: Path | None,
-    state_dir: Path | None,
+    state_dir: Path,
 ) -> None:
     """Serve the table page: a scorekeeper for real cards, or phones as hands."""
     # Here, so that `showdown --help` does not wait for a web server to load.
@@ -50,7 +50,7 @@ def serve(
     from engine.web.table._app import table_server
     from engine.web.table._shared_table import SharedTable
 
-    state_dir, also_hosts = state_dir or default_state_dir(), (*also_hosts, host)
+    also_hosts = (*also_hosts, host)
     key = _key_or_complaint(state_dir)
     with contextlib.ExitStack() as stack:
         stack.enter_context(_sole_server(state_dir))

@@ -24,7 +24,7 @@ from engine.messages import Message
 from engine.paths import workshop_dir
 from engine.present.duels import report_story
 from engine.rules import GameError
-from engine.table import MAX_BACKUP_BYTES, found_or_simulated
+from engine.table import MAX_BACKUP_BYTES, unit_to_follow
 from engine.web.page_socket import Handlers, Outbox, PageSocket, ToPage
 from engine.web.server import PageServer
 from engine.web.workshop._logins import Logins, Password
@@ -339,7 +339,8 @@ async def serve(
     idle_s: float | None,
 ) -> None:
     """Until SIGINT or SIGTERM, or until nobody is logged in and nothing has come for `idle_s`."""
-    async with found_or_simulated(socket_path, lambda: simulated_unit(state_dir)) as client:
+    found = await unit_to_follow(socket_path)
+    async with contextlib.nullcontext(found) if found else simulated_unit(state_dir) as client:
         logins = Logins(Password(workshop_dir(state_dir)))
         workshop = Workshop(client, state_dir, table_port)
         server = workshop_server(workshop, logins, also_hosts)

@@ -7,13 +7,7 @@ from pathlib import Path
 
 import click
 
-from engine.paths import (
-    TABLE_PORT,
-    WORKSHOP_PORT,
-    default_state_dir,
-    state_dir_option,
-    workshop_dir,
-)
+from engine.paths import TABLE_PORT, WORKSHOP_PORT, state_dir_option, workshop_dir
 from engine.rules import GameError
 from engine.web.addresses import listen
 from unit.support.commands import socket_option
@@ -50,14 +44,13 @@ def workshop(
     table_port: int,
     also_hosts: tuple[str, ...],
     socket_path: Path | None,
-    state_dir: Path | None,
+    state_dir: Path,
 ) -> None:
     """Serve the workshop: the maker's tools, settings and backups, for a phone."""
     # Here, so that `showdown --help` does not wait for a web server to load.
     from engine.web.workshop._app import serve
     from engine.web.workshop.beside import announcement
 
-    state_dir = state_dir or default_state_dir()
     if fd is None:
         listener = listen(host, port)
         click.echo(announcement(listener, state_dir))
@@ -75,7 +68,7 @@ def workshop(
 @click.command("workshop-password")
 @click.option("--stdin", "from_stdin", is_flag=True, help="Read it as one line, with no prompt.")
 @state_dir_option
-def workshop_password(from_stdin: bool, state_dir: Path | None) -> None:
+def workshop_password(from_stdin: bool, state_dir: Path) -> None:
     """Set the workshop's password. Every login under the old one ends."""
     from engine.web.workshop._logins import Password
 
@@ -83,5 +76,5 @@ def workshop_password(from_stdin: bool, state_dir: Path | None) -> None:
         text = sys.stdin.buffer.read(_MAX_PASSWORD_BYTES).decode("utf-8-sig", "surrogateescape")
     else:
         text = click.prompt("New password", hide_input=True, confirmation_prompt=True)
-    Password(workshop_dir(state_dir or default_state_dir())).set(text)
+    Password(workshop_dir(state_dir)).set(text)
     click.echo("The workshop's password is set.")
