@@ -1,6 +1,7 @@
 """The manual's commands, examples and links are real."""
 
 import ast
+import contextlib
 import json
 import re
 import shlex
@@ -12,30 +13,63 @@ from pathlib import Path
 import click
 import pytest
 
+from engine.paths import SERVICE_FILE as TABLE_SERVICE
+from tests.terminal.pty import GAME, UNIT, Terminal
 from tests.unit.process import Daemon, until
 from unit.config.load import parse_config
 from unit.daemon.server import METHODS
 from unit.protocol import DuelRequest, Report, Status
+from unit.support.paths import service_installed
 from unit.trace import parse_trace
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.S | re.M)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+PROGRAMS = {"showdown": GAME, "showdown-unit": UNIT}
+# Commands that wait for a person or run until stopped, and what each shows once it is under way.
+UNDER_WAY = {
+    "run": "Ready",
+    "selftest": "begin",
+    "duel": "timer button",
+    "watch": "idle",
+    "serve": "http://",
+    "play": "Bots",
+}
+# Added last, so that a command takes no real pin, and no port that others can reach.
+CONFINED = {
+    "run": ["--backend", "mock"],
+    "selftest": ["--backend", "mock"],
+    "serve": ["--host", "127.0.0.1", "--port", "0"],
+}
 
 
 def blocks(page, *languages):
     return [code for language, code in FENCED.findall(page.read_text()) if language in languages]
 
 
-def commands(page):
-    """Each line of a shell block and each code span, as words, without a leading sudo."""
-    lines = [line for code in blocks(page, "sh", "console") for line in code.splitlines()]
-    lines += re.findall(r"`([^`]+)`", FENCED.sub("", page.read_text()))
+def commands(lines):
+    """Those lines that are the project's own commands, as words, without a prompt or sudo."""
     for line in lines:
         line = re.sub(r"^(\$ )?(sudo )?", "", line.strip())
         if re.match(r"(showdown|showdown-unit|make) ", line):
             yield shlex.split(re.split(r"\s[|>&]", line)[0], comments=True)
+
+
+def shell_lines(page):
+    return [line for code in blocks(page, "sh", "console") for line in code.splitlines()]
+
+
+def runnable(page):
+    return [words for words in commands(shell_lines(page)) if words[0] in PROGRAMS]
+
+
+def check_link(folder, name, anchor):
+    linked = folder / name
+    assert linked.exists(), name
+    if anchor:
+        headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+        assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
 
 
 def unknown_words(command, words):
@@ -51,12 +85,45 @@ def unknown_words(command, words):
 def test_each_command_flag_and_make_target_exists(page):
     makefiles = [ROOT / "Makefile", *ROOT.glob("*/targets.mk"), *ROOT.glob("tests/*/targets.mk")]
     targets = re.findall(r"^([\w-]+):", "\n".join(map(Path.read_text, makefiles)), re.M)
-    for program, *words in commands(page):
+    spans = re.findall(r"`([^`]+)`", FENCED.sub("", page.read_text()))
+    for program, *words in commands([*shell_lines(page), *spans]):
         if program == "make":
             assert {word for word in words if "=" not in word} <= set(targets)
         else:
             (script,) = entry_points(group="console_scripts", name=program)
             assert unknown_words(script.load(), words) == [], (program, *words)
+
+
+@pytest.mark.skipif(
+    service_installed() or TABLE_SERVICE.exists(), reason="they would reach the installed unit"
+)
+@pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=lambda page: page.name)
+def test_each_block_of_commands_runs_in_order(page, tmp_path, tmp_path_factory, monkeypatch):
+    runtime = tmp_path_factory.mktemp("r")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(runtime))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    monkeypatch.setenv("LANGUAGE", "en")
+    for name, language in (("unit.toml", "toml"), ("game.json", "json")):
+        for code in blocks(page, language):
+            Path(name).write_text(code)
+    shown = "".join(blocks(page, "console"))
+
+    with contextlib.ExitStack() as running:
+        if any(words[1] == "set" for words in runnable(page)):
+            running.enter_context(Daemon(runtime / "showdown-unit"))
+        for program, *words in runnable(page):
+            confined = [*words, *CONFINED.get(words[0], [])]
+            if words[0] in UNDER_WAY:
+                terminal = running.enter_context(Terminal(*confined, program=PROGRAMS[program]))
+                terminal.expect(UNDER_WAY[words[0]])
+                continue
+            command = [*PROGRAMS[program], *confined]
+            told = subprocess.run(command, input="", capture_output=True, text=True)
+            assert told.returncode == int("--miswire" in words), told
+            assert told.stdout, told
+            if (prompt := f"$ {program} {' '.join(words)}\n") in shown:
+                assert prompt + told.stdout in shown
 
 
 @each_page
@@ -73,23 +140,34 @@ def test_each_example_is_well_formed(page):
 
 @each_page
 def test_each_link_leads_somewhere(page):
-    # GitHub resolves a link to ../../releases, which is no file.
+    # GitHub resolves a link up to its releases, which are no file.
     link = r"\]\((?!https?:|[./]+/releases/)([^)\s]+)\)"
     for target in re.findall(link, FENCED.sub("", page.read_text())):
         name, _, anchor = target.partition("#")
-        linked = page.parent / name if name else page
-        assert linked.exists(), target
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
-            assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
+        check_link(page.parent, name or page.name, anchor)
 
 
-@pytest.mark.parametrize("name", ["tug_of_war.py"])
-def test_the_example_games_are_short_and_quoted_whole(name):
-    source = (ROOT / "examples" / name).read_text()
+def test_each_page_that_the_program_names_is_there():
+    sources = [
+        path for part in ("hw", "unit", "engine", "systemd") for path in (ROOT / part).rglob("*.py")
+    ]
+    text = "\n".join(path.read_text() for path in sources)
+    links = re.findall(r"(docs/[\w-]+\.md)#?([\w-]*)", text)
+
+    assert links
+    for name, anchor in links:
+        check_link(ROOT, name, anchor)
+
+
+def test_the_quoted_game_is_the_tested_one():
+    source = (ROOT / "examples/tug_of_war.py").read_text()
 
     assert source in blocks(ROOT / "docs/write-a-game.md", "python")
-    assert source.count("\n") < 60
+
+
+@pytest.mark.parametrize("name", ["simon.py", "tug_of_war.py"])
+def test_the_example_games_are_short(name):
+    assert (ROOT / "examples" / name).read_text().count("\n") < 60
 
 
 def test_every_method_and_key_of_the_socket_is_described():
