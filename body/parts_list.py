@@ -117,7 +117,8 @@ Any make of these will do:
 
 An Arduino Uno or classic Nano, with its pins fitted and a USB lead to a Linux laptop, can take the
 place of the Pi, its supply and its card. It needs [a second supply](build.md#a-second-supply) for
-the servo. To [measure your board's fairness](bring-up.md), add two 1 kΩ resistors.
+the servo. To [measure your board's fairness](backends.md#measure-your-board), add two 1 kΩ
+resistors.
 
 ## Screws
 
@@ -134,4 +135,6 @@ servo brings one more, for its horn.
 - A kitchen scale that shows single grams, for the test piece.
 - A half-litre and a one-litre bottle of water, and a 30 cm ruler, to set the paddles.
 - Superglue, if you want the decorations.
+
+Next: [put the program on the Pi's card](install.md).
 """

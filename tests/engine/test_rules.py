@@ -1,4 +1,4 @@
-"""The default game. docs/rules.md names these tests, rule by rule."""
+"""The default game, as docs/rules.md gives it."""
 
 from collections import Counter
 
