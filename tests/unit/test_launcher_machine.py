@@ -267,6 +267,13 @@ class Unit(RuleBasedStateMachine):
         if start:
             self.wait_for(State.GO)
 
+    @rule(ghost=SIDES)
+    def switch_it_on_and_let_a_program_duel(self, ghost):
+        """Chance alone seldom leaves the timer button as all that a throw lacks."""
+        self.set_launcher(True)
+        self.request(start=True, ghost=ghost, launch=True)
+        self.unit.advance(2000)
+
     @rule(safe=st.booleans())
     def call_off(self, safe):
         status, client = self.unit.status(), self.unit.client
@@ -358,6 +365,18 @@ class Unit(RuleBasedStateMachine):
         self.disk_trouble = trouble
         if trouble:
             self.disk.enter_context(bad_disk(trouble))
+
+    @rule(trouble=st.sampled_from(["copies on write", "full", "read-only"]))
+    def switch_it_off_on_a_bad_disk_and_pull_the_plug(self, trouble):
+        """Chance alone seldom takes these steps in this order."""
+        self.disk_changes(None)
+        self.set_launcher(True)
+        self.disk_changes(trouble)
+        self.set_launcher(False)
+        self.restart(killed=True, damage=None, duel_at_once=False)
+        self.limits_held()
+        self.disk_changes(None)
+        self.set_launcher(True)
 
     @rule(fault=st.booleans())
     def backend_trouble(self, fault):
