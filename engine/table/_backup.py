@@ -276,13 +276,10 @@ _config_option = click.option(
 @state_dir_option
 @_config_option
 @socket_option
-def backup(
-    file: Path, state_dir: Path | None, config_path: Path | None, socket_path: Path | None
-) -> None:
+def backup(file: Path, state_dir: Path, config_path: Path | None, socket_path: Path | None) -> None:
     """Save the matches, records, config and calibration to one zip. A game may be running."""
-    if state_dir and not os.path.lexists(state_dir):
+    if state_dir != default_state_dir() and not os.path.lexists(state_dir):
         raise GameError(f"There is no folder {state_dir}. Check the name after --state-dir.")
-    state_dir = state_dir or default_state_dir()
     made = make_backup(state_dir, config_path or _config_of(state_dir, socket_path))
     try:
         if file.is_file() and file.stat().st_size:
@@ -300,14 +297,9 @@ def backup(
 @click.option("--no-config", is_flag=True, help="Restore only the matches and records.")
 @socket_option
 def restore(
-    file: Path,
-    state_dir: Path | None,
-    config_path: Path | None,
-    no_config: bool,
-    socket_path: Path | None,
+    file: Path, state_dir: Path, config_path: Path | None, no_config: bool, socket_path: Path | None
 ) -> None:
     """Put a backup in place. All of it is checked first, and what it replaces is kept."""
-    state_dir = state_dir or default_state_dir()
     config_path = None if no_config else config_path or _config_of(state_dir, socket_path)
     click.echo("\n".join(restore_backup(_read_backup(file), state_dir, config_path)))
     if config_path is not None:

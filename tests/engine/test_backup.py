@@ -337,6 +337,14 @@ def test_an_endless_file_is_refused(new):
     assert (result.returncode, "larger than the limit" in result.stderr) == (1, True)
 
 
+def test_a_machine_that_has_saved_no_match_can_be_backed_up(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "never used"))
+
+    result = CliRunner().invoke(main, ["backup", str(tmp_path / "b.zip")])
+
+    assert "It holds 0 matches" in result.output
+
+
 def test_a_mistyped_folder_does_not_put_an_empty_backup_over_a_good_one(old, tmp_path):
     old.run("backup", tmp_path / "b.zip")
     good, old.state_dir = (tmp_path / "b.zip").read_bytes(), tmp_path / "tabel"
