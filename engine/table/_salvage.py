@@ -122,7 +122,10 @@ class _Salvager:
         self._unread: dict[str, set[int]] = {"entries": set(), "duels": set()}
 
     def run(self) -> Salvage:
-        newest, heads = self._newest(), self._heads()
+        listed = self._ids("SELECT id FROM matches INDEXED BY matches_by_origin")
+        named = listed | self._ids("SELECT max(id) FROM matches NOT INDEXED")
+        named |= self._ids("SELECT max(match) FROM entries")
+        heads = self._heads()
         for head in heads.values():
             # A reader shuts out writers, so it lets go between matches.
             self._source.execute("BEGIN")
@@ -130,7 +133,7 @@ class _Salvager:
             self._source.rollback()
         hurt = self._unread["entries"] | self._unread["duels"]
         must_search = (hurt or not heads) and self._path.exists()
-        newest = max(newest, *heads, self._search_pages() if must_search else 0)
+        newest = max([*named, *heads, self._search_pages() if must_search else 0])
         in_play = {head.origin: head.id for head in heads.values()}.values()
         cut: list[int] = []
         scores: dict[str, int] = {}
@@ -141,7 +144,9 @@ class _Salvager:
         for note in self._ask("SELECT key, body FROM notes") or ():
             self._target.execute(f"REPLACE INTO notes VALUES ({_TEXT}, {_TEXT})", note)
         before = read_salvage(self._target) or Salvage()
-        lost = set(range(1, newest + 1)) - heads.keys() - {*before.lost} - self._old_gaps()
+        # An id that a readable index skips was lost to earlier damage, which has been told of.
+        earlier = {*before.lost, *range(1, max(listed, default=0))} - listed
+        lost = set(range(1, newest + 1)) - heads.keys() - earlier
         return Salvage(
             saved=len(heads),
             lost=tuple(sorted(lost)),
@@ -178,20 +183,8 @@ class _Salvager:
                     heads[head.id] = head
         return dict(sorted(heads.items()))
 
-    def _newest(self) -> int:
-        queries = (
-            "SELECT max(id) FROM matches NOT INDEXED",
-            "SELECT max(+id) FROM matches INDEXED BY matches_by_origin",
-            "SELECT max(match) FROM entries",
-        )
-        found = [row[0] for query in queries for row in self._ask(query) or ()]
-        return max([0, *filter(_is_id, found)])
-
-    def _old_gaps(self) -> set[int]:
-        """Ids that a readable index skips were lost to earlier damage, and have been told of."""
-        found = self._ask("SELECT id FROM matches INDEXED BY matches_by_origin") or ()
-        listed = {match_id for (match_id,) in found if _is_id(match_id)}
-        return set(range(1, max(listed, default=0))) - listed
+    def _ids(self, query: str) -> set[int]:
+        return {found for (found,) in self._ask(query) or () if _is_id(found)}
 
     def _copy(self, head: _Head) -> None:
         for (summary,) in self._ask("SELECT summary FROM matches WHERE id = ?", head.id) or ():

@@ -14,6 +14,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from hw.backends.board import ROOT, pi_model
 from hw.backends.local.kernel_pwm import overlay_line
 from hw.backends.local.pwm_routing import OVERLAY_FUNCTION
@@ -354,7 +356,7 @@ def review_boot(config: Config, boot: BootConfig) -> list[Finding]:
     return [
         finding
         if len(names) == len(boot.models)
-        else finding._replace(message=f"On a {_listed(names, 'or')}: {finding.message}")
+        else replace(finding, message=f"On a {_listed(names, 'or')}: {finding.message}")
         for finding, names in models.items()
     ]
 

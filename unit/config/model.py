@@ -1,7 +1,7 @@
 """Every config key, with its default, bounds and comment, and the defaults that suit each body."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -54,7 +54,7 @@ def label(part: Part) -> str:
     return part.replace("_", " ")
 
 
-class Finding(NamedTuple):
+class Finding(Struct, frozen=True):
     """One mistake or doubt, with the setting that it is about, so a form can show it in place."""
 
     # Such as "pins.servo". Empty if it is about the whole file.

@@ -79,18 +79,10 @@ class FormSection(Struct, frozen=True):
     fields: list[FormField]
 
 
-class Remark(Struct, frozen=True):
-    """A `Finding`, as the page gets it. With no key, it is about the whole file."""
-
-    key: str
-    message: str
-    error: bool = True
-
-
 class SettingsForm(Struct, frozen=True):
     # Empty if the file cannot be loaded. The findings then say why.
     sections: list[FormSection]
-    findings: list[Remark]
+    findings: list[Finding]
 
 
 def read_form(path: Path) -> SettingsForm:
@@ -102,10 +94,10 @@ def read_form(path: Path) -> SettingsForm:
         sections, findings = [], error.findings
     except UnitError as error:
         sections, findings = [], [Finding("", str(error))]
-    return SettingsForm(sections, [Remark(*found) for found in findings])
+    return SettingsForm(sections, findings)
 
 
-def check_changes(path: Path, changes: Changes) -> list[Remark]:
+def check_changes(path: Path, changes: Changes) -> list[Finding]:
     """What `config check` would say after the changes. Any error among them refuses the save."""
     old_text = read_config(path)
     old = parse_config(old_text, str(path))
@@ -114,13 +106,13 @@ def check_changes(path: Path, changes: Changes) -> list[Remark]:
     # The boot config refuses nothing, since the installer fits it to the pins once they are saved.
     refusals = set(check_config_text(text)) - set(check_config_text(old_text))
     findings = [
-        Remark(found.key, found.message, found.error and found in refusals)
+        Finding(found.key, found.message, found.error and found in refusals)
         for found in _findings(text)
     ]
     with contextlib.suppress(ConfigError):
         if reserved := list(reserved_changes(old, parse_config(text))):
             findings = [found for found in findings if found.error]
-            findings += [Remark(each.key, each.reason) for each in reserved]
+            findings += [Finding(each.key, each.reason) for each in reserved]
     return findings
 
 
@@ -292,7 +284,7 @@ class Workshop:
         path = await self._editable_config()
         return await self._aside(lambda: read_form(path))
 
-    async def check(self, changes: dict[str, Setting]) -> list[Remark]:
+    async def check(self, changes: dict[str, Setting]) -> list[Finding]:
         path = await self._editable_config()
         return await self._aside(lambda: check_changes(path, changes))
 

@@ -9,7 +9,7 @@ const CHECK_AFTER_MS = 300;
 let form = null;
 /** @type {Record<string, Sent.FormField["value"]>} */
 let changes = {};
-/** @type {Sent.Remark[]} */
+/** @type {Sent.Finding[]} */
 let findings = [];
 let checking = 0;
 
@@ -31,7 +31,7 @@ function check() {
   checking = mine;
 }
 
-/** @param {Sent.Remark[]} found */
+/** @param {Sent.Finding[]} found */
 function show(found) {
   findings = found;
   page.draw();
@@ -68,7 +68,7 @@ async function save() {
   return write("save");
 }
 
-/** @param {Sent.Remark} finding */
+/** @param {Sent.Finding} finding */
 const message = ({ message, error }) => h("p.notice", { class: error && "bad" }, message);
 
 /**
