@@ -1,7 +1,7 @@
 """A finished duel as messages: who won, in what times, and what its trace adds to that."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,16 +24,22 @@ class DuelStory(Struct, frozen=True, omit_defaults=True):
     names: _Names
     # Empty if the unit timed nothing.
     times: dict[Side, Message]
-    remarks: tuple[Message, ...]
+    # The margin and the head starts, which a labelled picture shows too.
+    measures: tuple[Message, ...]
+    notes: tuple[Message, ...]
     # What a side's time counts as, where a head start came off it.
     counted: dict[Side, Message] = {}
     # By how much the winner won, if both pressed.
     margin: Message | None = None
 
+    @property
+    def remarks(self) -> tuple[Message, ...]:
+        return (*self.measures, *self.notes)
+
 
 def duel_story(duel: Duel, names: Sequence[str]) -> DuelStory:
     story = _story(duel.report, duel.losing_side, duel.by_hand, _names(duel, names))
-    return replace(story, remarks=(*story.remarks, *_missed_head_start(duel, story.names)))
+    return replace(story, notes=(*story.notes, *_missed_head_start(duel, story.names)))
 
 
 def report_story(report: Report) -> DuelStory:
@@ -117,12 +123,11 @@ def _names(duel: Duel, names: Sequence[str]) -> _Names:
 def _story(report: Report | None, loser: Side | None, by_hand: bool, who: _Names) -> DuelStory:
     headline = _headline(report, loser, by_hand, who)
     if report is None:
-        return DuelStory(headline, who, {}, (say("Entered by hand."),))
+        return DuelStory(headline, who, {}, (), (say("Entered by hand."),))
     timed = report.outcome is not Outcome.VOID
     times = {side: _time(report, side) for side in Side if timed}
-    overruled = [say("Settled by counting the cards.")] if by_hand else []
-    remarks = (*_remarks(report, who), *overruled)
-    return DuelStory(headline, who, times, remarks, _counted(report), _margin(report))
+    measures, notes = tuple(_measures(report, who)), tuple(_notes(report, by_hand))
+    return DuelStory(headline, who, times, measures, notes, _counted(report), _margin(report))
 
 
 def _headline(report: Report | None, side: Side | None, by_hand: bool, who: _Names) -> Message:
@@ -169,24 +174,25 @@ def _margin(report: Report) -> Message | None:
     return milliseconds(abs(_shown_us(left, exact) - _shown_us(right, exact) - lead), exact=exact)
 
 
-def _remarks(report: Report, who: _Names) -> list[Message]:
-    remarks = []
+def _measures(report: Report, who: _Names) -> Iterator[Message]:
     if margin := _margin(report):
-        remarks.append(say("Margin: {time}.", time=margin))
-    elif report.order_unknown:
-        remarks.append(say("A switch bounced, and hid who was first."))
-    elif report.outcome is Outcome.TIE:
+        yield say("Margin: {time}.", time=margin)
+    elif report.outcome is Outcome.TIE and not report.order_unknown:
         limit = milliseconds(report.tie_us, exact=True)
-        remarks.append(say("Closer than the unit can tell: {time}.", time=limit))
+        yield say("Closer than the unit can tell: {time}.", time=limit)
+    for side in Side:
+        if (us := report.handicap_us.get(side)) and report.outcome is not Outcome.FALSE_START:
+            yield say("{name} had a {time} head start.", name=who[side], time=milliseconds(us))
+
+
+def _notes(report: Report, by_hand: bool) -> Iterator[Message]:
+    if report.order_unknown:
+        yield say("A switch bounced, and hid who was first.")
     elif report.outcome is Outcome.VOID:
-        remarks.append(void_reason(report))
-    if report.outcome is not Outcome.FALSE_START:
-        remarks += [
-            say("{name} had a {time} head start.", name=who[side], time=milliseconds(us))
-            for side in Side
-            if (us := report.handicap_us.get(side))
-        ]
-    return [*remarks, *flag_remarks(report)]
+        yield void_reason(report)
+    yield from flag_remarks(report)
+    if by_hand:
+        yield say("Settled by counting the cards.")
 
 
 class BounceView(Struct, frozen=True):

@@ -103,10 +103,7 @@ def caption(status: Status | None, showdown: Pending | None, players: Sequence[P
 def _game_ending(game: GameResult) -> Message | None:
     if game.player is not None:
         return say("Ghosts beaten: {number}", number=game.score[game.player])
-    if game.winner is None:
-        return None
-    won, lost = game.score[game.winner], game.score[game.winner.other]
-    return say("{side} wins, {won} to {lost}!", side=SIDES[game.winner], won=won, lost=lost)
+    return game.winner and say("{side} wins the game!", side=SIDES[game.winner])
 
 
 def undecided(report: Report) -> Message:

@@ -125,8 +125,8 @@ function faultsOfScreen(alsoInView, people) {
     const names = [...list.querySelectorAll(".name")].map(legible);
     if (new Set(names).size < names.length) faults.push(`names look alike: ${names}`);
   }
-  for (const field of shown(".seat > input")) {
-    if (field.scrollWidth > field.clientWidth + 1) note("a name is cut off", field);
+  for (const each of shown(".seat > input, .strip small")) {
+    if (each.scrollWidth > each.clientWidth + 1) note("cut off", each);
   }
   return faults;
 }

@@ -83,10 +83,13 @@ def test_being_caught_is_told_on_the_smallest_phone(house, scan):
 def test_a_phone_that_is_away_is_marked_at_every_size(house, scan):
     dealt(house, names=LONG_NAMES)
     phone, gone = seated(scan, LONG_NAMES[0]), seated(scan, LONG_NAMES[1])
-    gone.page.goto("about:blank")
-    phone.sees("away")
+    mark = ".strip li:nth-child(2) small"
+    expect(phone.page.locator(mark)).to_have_text("")
 
-    phone.look("away-10", ".strip li:nth-child(2) small")
+    gone.page.goto("about:blank")
+
+    expect(phone.page.locator(mark)).to_have_text("away")
+    phone.look("away-10", mark)
 
 
 def test_uno_stays_ready_through_a_reload(house, scan):

@@ -219,6 +219,7 @@ def test_the_key_can_be_typed_and_a_wrong_one_shows_nothing(house, scan):
     stranger = scan(key="0000-0000-0000-0000")
     stranger.sees("not this table's key")
     stranger.look("key")
+    expect(stranger.page.locator("code"), "A phone has no terminal.").to_have_count(0)
     assert [message["is"] for message in stranger.received] == ["goodbye"]
 
     stranger.fill("type the key", house.key.upper().replace("-", " "))

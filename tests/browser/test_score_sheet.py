@@ -115,7 +115,7 @@ def test_a_round_is_corrected_in_place_while_another_phone_enters_the_next(house
     one.tap("Correct: Round 2", "Mia")
     expect(one.page.get_by_label("Points")).to_have_value("200")
     one.fill("Points", 20)
-    one.look("correct")
+    one.look("correct", ".field input, .keypad .pick:first-child")
     one.tap("Correct the round")
     one.has_scores(40, 20)
     other.tap("Score the round")
@@ -161,7 +161,7 @@ def test_ten_with_head_starts_fit_the_screen(house, scan):
     house.start_table()
     phone = scan()
     phone.sees("Head start for")
-    phone.look("head-start-10")
+    phone.look("head-start-10", ".actions button")
     phone.tap("End of round")
     phone.look("next-winner-10")
     phone.tap(LONG_NAMES[3])
@@ -244,7 +244,7 @@ def test_a_person_is_renamed_and_joined_to_another_only_when_someone_says_so(hou
 
 
 def test_the_same_two_and_swapped_sides_are_one_tap_each(house, scan):
-    saved_match(house, tuple(map(Player, LONG_NAMES[:3])))
+    saved_match(house, tuple(map(Player, LONG_NAMES[:4])))
     house.start_unit()
     house.start_table()
     phone = scan()
@@ -256,7 +256,7 @@ def test_the_same_two_and_swapped_sides_are_one_tap_each(house, scan):
         assert (showdown["seats"]["left"], showdown["seats"]["right"]) == seats
     phone.tap("Cancel this showdown")
     phone.sees("Swap sides")
-    phone.look("rematches")
+    phone.look("rematches", ".race .score, .actions button, .rematches button")
 
 
 def test_a_plain_deck_is_offered_at_set_up_and_heads_the_rules(house, scan):
@@ -299,7 +299,7 @@ def test_duels_that_the_table_cannot_place_are_asked_about(house, scan):
     house.start_table()
     phone = scan()
     phone.sees("2 duels were fought while the table was off.")
-    phone.look("unplaced")
+    phone.look("unplaced", ".unplaced button")
 
     phone.tap("Yes", exact=True)
 

@@ -56,11 +56,11 @@ def test_a_game_is_chosen_and_played_on_the_page_with_its_beeps(house, scan):
         phone.page.keyboard.press("l")
         phone.sees("Right beats Left!")
         if won < 3:
-            phone.sees(f"Score: 0 to {won}.")
+            phone.sees(f"Left 0, Right {won}.")
             phone.page.wait_for_selector(".arena.countdown")
     phone.wait_for(lambda: not phone.snapshot["unit"]["status"]["playing"])
-    phone.sees("Right wins, 3 to 0!")
-    phone.sees("Score: 0 to 3.")
+    phone.sees("Right wins the game!")
+    phone.sees("Left 0, Right 3.")
     phone.look("series-won")
     best_ms = (run_aside(house.client.status()).best_us + 500) // 1000
     phone.sees(f"Best since switch-on: {best_ms} ms.")
@@ -108,7 +108,7 @@ def test_after_a_match_is_won_the_unit_s_duels_are_shown_live(house, scan):
 def test_a_program_that_holds_the_panel_is_played_on_the_page(house, scan):
     house.start_unit()
     house.start_table()
-    phone = scan()
+    phone, malay = scan(), scan(locale="ms-MY")
     phone.sees("Press the timer button to duel")
 
     async def light_go_until_a_press():
@@ -118,7 +118,8 @@ def test_a_program_that_holds_the_panel_is_played_on_the_page(house, scan):
 
     with house.meanwhile(light_go_until_a_press()) as stroke:
         phone.is_at("A program's game")
-        expect(phone.page.locator(".lamp.go.lit")).to_be_visible()
+        expect(phone.page.locator(".lamp.go.lit")).to_have_text("GO")
+        expect(malay.page.locator(".lamp.go.lit")).to_have_text("TEKAN")
         phone.tap("right paddle")
     assert stroke.result().button == "right"
 
@@ -268,4 +269,4 @@ def test_who_was_that_stays_where_it_first_appears(house, scan):
         phone.wait_for(lambda: phone.snapshot["unit"]["status"]["state"] == "idle")
         phone.page.evaluate("finger.pass(3000)")
         assert ask.bounding_box() == place
-    phone.look("after-duel", ".verdict .row button")
+    phone.look("after-duel", ".verdict .row button, .race .score")

@@ -18,11 +18,12 @@ def why(house, scan):
         phone = scan(viewport=SMALLEST)
         phone.tap("Use a simulated unit")
         phone.tap("Games and times")
+        presses = {Side.LEFT: left, Side.RIGHT: right}
         request = DuelRequest(
             id="why",
             start=True,
             countdown_ms=500,
-            ghost_us={Side.LEFT: round(left * 1000), Side.RIGHT: round(right * 1000)},
+            ghost_us={side: round(ms * 1000) for side, ms in presses.items() if ms},
             handicap_us={Side.RIGHT: head_start * 1000} if head_start else {},
         )
         run_aside(house.simulated_unit().duel(request))
@@ -43,7 +44,10 @@ def test_a_win_by_a_head_start_has_the_shorter_bar(why):
     phone = why(266, 410, head_start=150)
 
     phone.sees("The striped 150 ms head start comes off, so it counts as 260 ms.")
+    phone.sees("The shorter bar wins.")
     phone.sees("6 ms apart")
+    said = phone.page.locator(".why").inner_text().split()
+    assert (said.count("6"), said.count("150")) == (1, 1)
     (go, mum), (also_go, tim) = spans(phone, ".bar")
     ((_, pressed),) = spans(phone, ".head-start")
     ms = (pressed - go) / 410
@@ -58,6 +62,13 @@ def test_both_presses_are_on_one_scale(why):
     (go, left), (_, right) = spans(why(200, 285), ".bar")
 
     assert (left - go) / (right - go) == pytest.approx(200 / 285, abs=0.01)
+
+
+def test_an_empty_bar_is_not_called_the_winner(why):
+    phone = why(250, None)
+
+    phone.sees("no press")
+    assert "shorter bar" not in phone.page.locator(".why").inner_text()
 
 
 def test_a_dead_heat_has_no_winner_s_crown_and_both_presses_in_the_window(why):

@@ -13,8 +13,10 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.house import run_aside
 from tests.browser.slow_link import SlowLink
 from tests.web.served import PASSWORD, give_password
+from unit import Client
 from unit.config.load import load_config
 
 SCREENS = Path(__file__).parents[2] / ".build" / "screens"
@@ -102,7 +104,7 @@ def maker(browser, tmp_path):
     port = free_pair_of_ports()
     program = Path(sys.executable).with_name("showdown")
     command = [program, "serve", "--workshop", f"--port={port}", f"--state-dir={tmp_path}"]
-    environment = os.environ | {"XDG_RUNTIME_DIR": str(tmp_path)}
+    environment = os.environ | {"XDG_RUNTIME_DIR": str(tmp_path), "TMPDIR": str(tmp_path)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     context = browser.new_context(
         viewport={"width": 320, "height": 460}, is_mobile=True, has_touch=True
@@ -282,6 +284,21 @@ def test_paddles_shows_each_press_and_finds_a_late_one(maker, tmp_path):
     expect(maker.page.locator(".checks .fail")).to_contain_text("left")
     assert maker.page.locator(".dots i").count() >= 20
     maker.look("paddles")
+
+
+def test_settings_show_the_units_own_mute_and_clear_it(maker, tmp_path):
+    maker.log_in(tmp_path)
+    unit = Client(*tmp_path.glob("showdown-*/unit.sock"))
+    run_aside(unit.set(quiet=True))
+    maker.open("Settings")
+    maker.page.locator("details", has_text="muted at its own buttons").locator("summary").tap()
+    maker.sees("muted at its own buttons")
+    maker.look("muted")
+
+    maker.tap("Unmute")
+
+    expect(maker.page.get_by_text("muted at its own buttons")).to_have_count(0)
+    assert not run_aside(unit.status()).quiet
 
 
 def test_the_first_screen_leads_from_an_unknown_body_to_its_question(maker, tmp_path):

@@ -209,7 +209,7 @@ def test_a_plain_deck_has_the_showdown_deck_s_twenty_symbols_and_its_own_sentenc
 @pytest.mark.parametrize(
     ("ending", "said"),
     [
-        ({"game": "best-of-five", "winner": Side.RIGHT}, "Right wins, 3 to 1!"),
+        ({"game": "best-of-five", "winner": Side.RIGHT}, "Right wins the game!"),
         ({"game": "solo", "player": Side.RIGHT}, "Ghosts beaten: 3"),
         ({"game": "best-of-five"}, "Press the timer button to duel"),
     ],

@@ -98,7 +98,7 @@ page.draw = () => {
         ? h("a.round", { href: "#", "aria-label": "Back to the workshop" }, "‹")
         : h("img", { src: "/page/icon.svg", alt: "" }),
       h("h1", shown?.title ?? "Workshop"),
-      connecting && h("span.mark", { role: "status" }, "Connecting…"),
+      connecting && h("span.tag", { role: "status" }, "Connecting…"),
     ),
     h(
       "aside.notices",

@@ -193,7 +193,7 @@ export function checkList(checks) {
       h(
         status === "fail" ? "li.notice.bad" : "li.panel",
         { class: status },
-        h("b", h("span.mark", MARKS[status]), " ", words(name)),
+        h("b", h("span.tag", MARKS[status]), " ", words(name)),
         h("p", detail),
         fix && h("p", status === "fail" && h("b", "Fix: "), fix),
       ),

@@ -171,7 +171,7 @@ export const settings = {
         return h(
           "details.panel",
           { key: title, open: place === 0 },
-          h("summary", title, " ", remarked && h("span.mark", "Look")),
+          h("summary", title, " ", remarked && h("span.tag", "Look")),
           fields.map(fieldRow),
         );
       }),

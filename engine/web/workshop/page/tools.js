@@ -38,7 +38,7 @@ function simulatedButtons(buttons = Object.keys(BUTTONS)) {
   const wanted = Object.entries(BUTTONS).filter(([button]) => buttons.includes(button));
   const press = (/** @type {string} */ button) => ask("press", { button }).catch(() => {});
   return h(
-    "div.stack.simulated",
+    "div.panel",
     h("small", "The simulated unit's buttons"),
     h(
       "div.row",

@@ -69,7 +69,7 @@ export function standing() {
   const { left = 0, right = 0 } = last_game?.score ?? (playing ? score : {});
   const time = t("{time} ms", { time: Math.round(best_us / 1000) });
   return [
-    left + right > 0 && t("Score: {left} to {right}.", { left, right }),
+    left + right > 0 && t("Left {left}, Right {right}.", { left, right }),
     best_us != null && t("Best since switch-on: {time}.", { time }),
   ]
     .filter(Boolean)

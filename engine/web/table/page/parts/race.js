@@ -13,14 +13,10 @@ export function race({ players, scores, rules, dealer, winner, out, plays_on }) 
       color: seatColor(seat),
       part: `${Math.min(100, (100 * scores[seat]) / target)}%`,
     };
+    const tag = out.includes(seat) ? t("out") : seat === dealer && winner === null && t("deals");
     return h("li", { key: seat, vars, class: out.includes(seat) && "out" }, [
       face(seat, player.bot),
-      h(
-        "span.who",
-        name(player.name),
-        seat === dealer && winner === null && h("span.tag", t("deals")),
-        out.includes(seat) && h("span.tag", t("sitting out")),
-      ),
+      h("span.who", name(player.name), tag && h("span.tag", tag)),
       h("b.score", scores[seat]),
       h("span.track", h("i")),
     ]);

@@ -22,8 +22,8 @@ const SHORTEST_AXIS_US = 100_000;
 export const storyOf = (duel) => duel.story ?? app.snapshot.stories[String(duel.entry)];
 /** @param {Duel} duel */
 export const headline = (duel) => told(storyOf(duel).headline);
-/** @param {Duel} duel */
-const remarks = (duel) => storyOf(duel).remarks.map(told).join(" ");
+/** @param {Sent.Message[]} sentences */
+const remarks = (sentences) => h("p.margin", sentences.map(told).join(" "));
 /** @type {(duel: Duel, side: Sent.Side) => string} */
 export const sideName = (duel, side) => told(storyOf(duel).names[side]);
 /** @type {(duel: Duel, side: Sent.Side) => string} */
@@ -121,12 +121,13 @@ function picture(duel, labelled) {
  */
 export function verdict(duel, { buttons, explained = true } = {}) {
   const timed = duel.report && duel.report.outcome !== "void";
-  const why = () => openOver("why", { duel: { ...duel, story: storyOf(duel) } });
+  const story = storyOf(duel);
+  const why = () => openOver("why", { duel: { ...duel, story } });
   return h("div.verdict", [
     h("p.headline", headline(duel)),
     buttons && h("div.row", buttons),
     timed && picture(duel, false),
-    h("p.margin", remarks(duel)),
+    remarks([...story.measures, ...story.notes]),
     explained && timed && button(t("Show me why"), why, { picture: "chart" }),
   ]);
 }
@@ -170,7 +171,7 @@ export function whyScreen(draft) {
     (side) => trace?.fooled[side] && h("p", `${sideName(duel, side)}: ${told(trace.fooled[side])}`),
   );
   const rule = {
-    win: t("The shorter bar wins."),
+    win: storyOf(duel).margin && t("The shorter bar wins."),
     false_start: t("Whoever presses too soon loses."),
   }[/** @type {string} */ (duel.report?.outcome)];
   return {
@@ -179,7 +180,7 @@ export function whyScreen(draft) {
       h("div.panel.why", [
         h("p.headline", headline(duel), rule && !duel.by_hand && h("small", rule)),
         picture(duel, true),
-        h("p.margin", remarks(duel)),
+        remarks(storyOf(duel).notes),
         fooled,
       ]),
       h("details.panel", [

@@ -23,8 +23,8 @@ function playerStrip() {
     const onTurn = seat === round.turn && round.phase !== "over";
     const safe = round.sizes[seat] === 1 && round.exposed !== seat;
     const out = round.out.includes(seat);
-    const absent = out ? t("out") : { open: t("no phone"), away: t("away") }[presence[seat]];
-    const note = absent ?? (seat === you.seat && !app.shared && t("you"));
+    const absent = out ? t("out") : ["open", "away"].includes(presence[seat]) && t("away");
+    const note = absent || (seat === you.seat && !app.shared && t("you"));
     const look = [onTurn && "on-turn", out && "out", absent && "absent"].filter(Boolean).join(" ");
     return h("li", { key: seat, class: look, "aria-current": onTurn }, [
       face(seat, player.bot),

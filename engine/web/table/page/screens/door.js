@@ -47,7 +47,7 @@ export function keyScreen() {
           ui.field(t("Or type the key under it"), box),
           ui.submitButton(t("Join")),
         ),
-        h("p.quiet", t("For a new card, run this on the Pi:"), " ", h("code", { translate: "no" }, "showdown invite")),
+        h("p.quiet", t("A new card can be printed in the workshop.")),
       ),
       languageSwitch(),
       ui.workshopLink(),

@@ -195,6 +195,7 @@ function keypad(draft, hand) {
     draft.typed = true;
   });
   return [
+    ui.numberField(t("Points (or type the total)"), hand, "total", limits.round_points, { oninput }),
     h(
       "div.keypad",
       Object.keys(points).map((code) =>
@@ -211,7 +212,6 @@ function keypad(draft, hand) {
         }),
       ),
     ),
-    ui.numberField(t("Points (or type the total)"), hand, "total", limits.round_points, { oninput }),
   ];
 }
 

@@ -146,25 +146,22 @@ export function scorekeeperScreen() {
     ui.button(t("End of round"), () => open("score"), { look: "bright", picture: "flag" }),
   ]);
   const news = duelOnTop() && h("div.panel", { key: "duel" }, duelDetails(duel));
-  const atUnit = unitWorks() && [rematches(match), claims(match)];
+  const [again, hints] = unitWorks() ? [rematches(match), claims(match)] : [];
+  const play = h("div.stack", unplacedDuels(), actions, again, news, unitLine(), hints, unitNotice());
+  const latest =
+    rows.length > 0 &&
+    ui.panel(
+      t("Score sheet"),
+      sheet(rows.slice(0, ENTRIES_SHOWN)),
+      rows.length > ENTRIES_SHOWN && ui.button(t("Show all"), () => open("sheet")),
+    );
   return {
     title: over ? t("Match over") : t("Round {number}", { number: match.round_number }),
     say: over
       ? t("{name} wins the match!", { name: match.players[match.winner].name })
       : commentary(duel),
-    layout: "wide",
-    body: [
-      h("div.stack", over ? champion(match) : [unplacedDuels(), actions, unitLine(), news, atUnit, unitNotice()]),
-      h("div.stack", [
-        race(match),
-        rows.length > 0 &&
-          ui.panel(
-            t("Score sheet"),
-            sheet(rows.slice(0, ENTRIES_SHOWN)),
-            rows.length > ENTRIES_SHOWN && ui.button(t("Show all"), () => open("sheet")),
-          ),
-      ]),
-    ],
+    layout: over ? "wide" : "wide scores",
+    body: over ? [champion(match), h("div.stack", race(match), latest)] : [race(match), play, latest],
   };
 }
 
