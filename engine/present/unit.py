@@ -103,7 +103,7 @@ def caption(status: Status | None, showdown: Pending | None, players: Sequence[P
 def _game_ending(game: GameResult) -> Message | None:
     if game.player is not None:
         return say("Ghosts beaten: {number}", number=game.score[game.player])
-    return game.winner and say("{side} wins the game!", side=SIDES[game.winner])
+    return say("{side} wins the game!", side=SIDES[game.winner]) if game.winner else None
 
 
 def undecided(report: Report) -> Message:
