@@ -37,7 +37,7 @@ from unit.support.files import read_text, write_atomically
 _WRONG_KEY = say("That is not this table's key. If it came from a card or a link, that one is old.")
 _KEY_WAS_LOST = say(
     "This table lost its key and has made a new one, so older cards and links no longer work. "
-    "For the new card, run: showdown invite"
+    "The workshop has the new card."
 )
 
 # Crockford's base 32, so that a key read off the card survives O for 0 and l for 1.
@@ -78,7 +78,8 @@ class JoinKey:
             raise GameError(
                 say(
                     "{file} holds no join key that this version can read.\n"
-                    "Make a new one, and print its card: showdown invite --new-key",
+                    "Tap New key under Invite card in the workshop, or run: "
+                    "showdown invite --new-key",
                     file=str(self._path),
                 )
             ) from None
@@ -175,7 +176,7 @@ def read_hotspot(state_dir: Path) -> Hotspot | None:
     except msgspec.DecodeError as error:
         raise GameError(
             f"Cannot read {path}: {error}.\n"
-            "Set up the hotspot again with the installer, or remove the file."
+            "Set up the hotspot again in showdown.txt or with the installer, or remove the file."
         ) from None
 
 

@@ -241,7 +241,7 @@ def test_the_picture_the_card_a_backup_and_a_phone_that_sleeps(maker, tmp_path):
 
     (tmp_path / "join-key.json").write_text("damaged")
     maker.open("Invite card")
-    maker.sees("holds no join key")
+    maker.sees("Tap New key")
     maker.tap("New key")
     maker.tap("Change the key")
     card = page.get_by_role("img", name="The card")
@@ -392,5 +392,5 @@ def test_a_card_that_cannot_be_drawn_says_why_and_no_old_one_stands_in(maker, tm
     maker.sees("The key is new")
     (tmp_path / "join-key.json").write_text("damaged")
     maker.open("Invite card")
-    maker.sees("holds no join key")
+    maker.sees("Tap New key")
     expect(card).to_have_count(0)
