@@ -224,6 +224,7 @@ def test_the_picture_the_card_a_backup_and_a_phone_that_sleeps(maker, tmp_path):
     maker.open("Wiring")
     maker.sees("Left paddle: pressed")
     expect(page.locator(".drawing .down")).to_have_count(1)
+    maker.sees("need no resistor or transistor")
     maker.look("wiring")
 
     maker.open("Self-test")

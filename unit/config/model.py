@@ -289,7 +289,7 @@ BODIES: Mapping[BodyName, Body] = {
         moving_part="arm",
         at_rest="upright",
         rest_advice="At rest, the arm stands upright, with its two fingers equally far from the "
-        "mark on top of the fan.",
+        "notch at the top of the fan.",
         far_from_rest_advice="If that takes more than 40 µs either side of 1500, loosen the arm's "
         "two screws and set it upright there.",
         throw_advice="Load three cards. They should clear the paddle and land in front of the "

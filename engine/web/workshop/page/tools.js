@@ -242,6 +242,10 @@ function watchAgain(job) {
   return [job.remark && h("p.notice", job.remark), action("Watch again", () => start(job.tool))];
 }
 
+const ABOUT_MODULES =
+  "The picture shows bare parts. The printed unit's plug-in modules use the same GPIO pins, and " +
+  "need no resistor or transistor. For their power and ground, follow the build guide's table.";
+
 /** @type {Screen} */
 export const wiring = {
   title: "Wiring",
@@ -273,6 +277,7 @@ export const wiring = {
       watchAgain(job),
       page.files &&
         switches.length > 0 && [
+          h("p", ABOUT_MODULES),
           h(
             "div.drawing",
             h("img", { src: `${page.files}wiring.svg`, alt: "The wiring of each part to its pin" }),
