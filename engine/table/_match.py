@@ -286,7 +286,8 @@ class Match:
     def _awaits_rematch(self, duel: Duel) -> bool:
         """Whether it is a dead heat after which nothing has been played."""
         is_tie = duel.report is not None and duel.report.outcome is Outcome.TIE
-        is_latest = duel.entry == max([*self.duels.standing, *self.rounds.standing])
+        sheet = self.duels.standing, self.rounds.standing
+        is_latest = duel.entry == max(next(reversed(lines), 0) for lines in sheet)
         are_here = not {*duel.seats.values()} & {*self.seats.out}
         is_free = self.pending is None and not self.over
         return is_tie and duel.losing_side is None and is_latest and are_here and is_free

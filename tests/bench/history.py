@@ -1,7 +1,7 @@
 """Start-up and resume with 10,000 saved matches, beside the same with none; and resuming
 matches of 10,000 and 30,000 credited duels.
 
-The history is copies of one whole match, with every move and duel. It needs 2.5 GB of disk.
+The history is copies of one whole match, with every move and duel. It needs 3 GB of disk.
 """
 
 import contextlib
