@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import zipfile
 
 import pytest
@@ -13,7 +14,9 @@ from engine.table import make_backup, restore_backup
 from engine.web.workshop._workshop import check_changes, read_form, save_changes
 from unit.config.edit import default_config_text, with_settings
 from unit.config.load import load_config
-from unit.config.model import BODIES
+from unit.config.model import BODIES, PULSES
+
+PULSE_KEYS = [f"launcher.{key}" for key in PULSES]
 
 
 @pytest.fixture
@@ -40,6 +43,18 @@ def test_the_form_begins_with_the_body_and_its_own_values_can_be_saved(path):
     assert fields(path)[0].key == "body"
     save_changes(path, {field.key: field.value for field in fields(path)})
     assert load_config(path) == before
+
+
+@pytest.mark.parametrize("body", BODIES)
+def test_the_form_offers_only_the_pulses_that_it_would_save(path, body):
+    path.write_text(default_config_text(body))
+    hints = {field.about.rpartition("(")[2] for field in fields(path) if field.key in PULSE_KEYS}
+    (hint,) = hints
+    least, most = map(int, re.findall(r"\d+", hint))
+
+    assert refused(path, {"launcher.min_us": least - 1})
+    assert refused(path, {"launcher.max_us": most + 1})
+    save_changes(path, {"launcher.min_us": least, "launcher.max_us": most})
 
 
 @pytest.mark.parametrize(

@@ -29,11 +29,23 @@ from unit.config.load import (
     ConfigError,
     allowed_values,
     check_config_text,
+    default_config,
     load_config,
     parse_config,
     read_config,
 )
-from unit.config.model import BODIES, BUTTONS, PARTS, Config, Finding, Part, Pins, Setting
+from unit.config.model import (
+    BODIES,
+    BUTTONS,
+    PARTS,
+    PULSES,
+    Config,
+    Finding,
+    LauncherConfig,
+    Part,
+    Pins,
+    Setting,
+)
 from unit.support.files import quoted, unused_name, write_atomically
 from unit.tools.doctor import examine
 from unit.tools.loan import FoundDaemon, Loan, borrow_pins, config_in_use, find_daemon
@@ -160,22 +172,23 @@ def _as_settings(changes: Changes) -> dict[str, Setting]:
 
 def _sections(config: Config) -> list[FormSection]:
     sections: dict[str, list[FormField]] = {name: [] for name in _TITLES}
+    travel = default_config(config.body).launcher
     for field in structs.fields(config):
         value = getattr(config, field.name)
         if isinstance(value, Pins):
             sections[field.name] = list(_pin_fields(field.name, value))
         elif isinstance(value, Struct):
             sections[field.name] = [
-                _field(f"{field.name}.{each.name}", each.type, getattr(value, each.name))
+                _field(f"{field.name}.{each.name}", each.type, getattr(value, each.name), travel)
                 for each in structs.fields(value)
             ]
         else:
-            sections[""].append(_field(field.name, field.type, value))
+            sections[""].append(_field(field.name, field.type, value, travel))
     sections[""].sort(key=lambda field: field.key != "body")
     return [FormSection(_TITLES.get(name, name), fields) for name, fields in sections.items()]
 
 
-def _field(key: str, annotated: Any, value: Any) -> FormField:
+def _field(key: str, annotated: Any, value: Any, travel: LauncherConfig) -> FormField:
     kind, meta = get_args(annotated)
     about, locked = meta.description, _SAFE_VALUES.get(key) == value
     if key == "body":
@@ -189,7 +202,9 @@ def _field(key: str, annotated: Any, value: Any) -> FormField:
     if get_origin(kind) is tuple:
         choices = get_args(get_args(kind)[0])
         return FormField(key, "several", list(value), about, [(c, c) for c in choices])
-    if kind is not str:
+    if key.removeprefix("launcher.") in PULSES:
+        about = f"{about} (from {travel.min_us} to {travel.max_us})"
+    elif kind is not str:
         about = f"{about} ({allowed_values(annotated)})"
     return FormField(key, "number" if kind is int else "text", value, about)
 

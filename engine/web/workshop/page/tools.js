@@ -150,7 +150,7 @@ function positions({ positions: now, question: asked, running }) {
       move("Swap sides", "x"),
     ]),
     h("p.quiet", { role: "status" }, asked ? (now.remark ?? "Ready.") : "Moving: keep clear."),
-    h("div.row", move("Save", "s", { look: "main" }), move("Finish", "q")),
+    h("div.row", move("Save and leave", "s", { look: "main" }), move("Leave", "q")),
   );
 }
 
