@@ -6,6 +6,7 @@ It gives the median when idle, whose target is 1.1x, and the 95th percentile wit
 
 import contextlib
 import json
+import select
 import socket
 import statistics
 import subprocess
@@ -22,7 +23,9 @@ PRESSES = 200
 LEFT_PADDLE = 23
 # A person's reaction: time enough for both programs to have gone to sleep.
 REACTION_S = 0.05
+ANSWER_S = 5
 CONFIG = """
+body = "tray"
 countdown = {minimum_ms = 10, mean_extra_ms = 0}
 launcher = {cooldown_ms = 0, throw_unattended = true}
 """
@@ -48,12 +51,18 @@ def connect(stack, path):
     return wire
 
 
+def last_pin_written_at(process):
+    if not select.select([process.stdout], [], [], ANSWER_S)[0]:
+        sys.exit(f"{process.args} did not write its pins. Was the throw withheld?")
+    return float(process.stdout.readline())
+
+
 def time_socket_press(process, wire):
     press = line("press", button="left")
     time.sleep(REACTION_S)
     pressed_at = time.monotonic()
     wire.sendall(press)
-    return (float(process.stdout.readline()) - pressed_at) * 1000
+    return (last_pin_written_at(process) - pressed_at) * 1000
 
 
 def time_pin_press(process, pin):
@@ -62,7 +71,7 @@ def time_pin_press(process, pin):
         time.sleep(REACTION_S)
         pressed_at = time.monotonic()
         switch.write(b"pull-down")
-        written_at = float(process.stdout.readline())
+        written_at = last_pin_written_at(process)
         switch.write(b"pull-up")
     return (written_at - pressed_at) * 1000
 
