@@ -41,7 +41,7 @@ class Side(StrEnum):
     LEFT = "left"
     RIGHT = "right"
 
-    @property
+    @functools.cached_property
     def other(self) -> "Side":
         return Side.RIGHT if self is Side.LEFT else Side.LEFT
 
