@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import io
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -332,7 +333,10 @@ def test_on_a_passed_socket_it_answers_and_then_ends_by_itself(tmp_path):
             assert (done.returncode, first.recv(15)) == (0, b"HTTP/1.1 200 OK")
 
 
-async def test_beside_the_table_it_starts_at_the_first_visit_and_shares_one_unit(tmp_path):
+@pytest.mark.parametrize(("end", "status"), [(signal.SIGTERM, 0), (signal.SIGKILL, -9)])
+async def test_beside_the_table_it_starts_at_a_visit_shares_its_unit_and_ends_with_it(
+    tmp_path, end, status
+):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     options = ["--workshop", f"--workshop-port={port}", "--port=0", f"--state-dir={tmp_path}"]
@@ -356,6 +360,8 @@ async def test_beside_the_table_it_starts_at_the_first_visit_and_shares_one_unit
             await maker.does("start", tool="body")
             await maker.question("which_body")
         finally:
-            serve.terminate()
+            serve.send_signal(end)
+        # The workshop shares this pipe, which so stays open until it has ended too.
         complaints = await asyncio.to_thread(serve.stderr.read)
-    assert (serve.returncode, complaints) == (0, "")
+    assert (serve.returncode, complaints) == (status, "")
+    socket.create_server(("127.0.0.1", port)).close()

@@ -1,8 +1,11 @@
 """`showdown workshop` and `workshop-password`."""
 
 import asyncio
+import os
+import signal
 import socket
 import sys
+import threading
 from pathlib import Path
 
 import click
@@ -34,6 +37,7 @@ _MAX_PASSWORD_BYTES = 4096
     "--table-port", type=click.IntRange(1, 65535), default=TABLE_PORT, help="For the card."
 )
 @click.option("--allow-host", "also_hosts", metavar="NAME", multiple=True, help="As for serve.")
+@click.option("--end-with-stdin", is_flag=True, hidden=True)
 @socket_option
 @state_dir_option
 def workshop(
@@ -43,6 +47,7 @@ def workshop(
     idle_s: float | None,
     table_port: int,
     also_hosts: tuple[str, ...],
+    end_with_stdin: bool,
     socket_path: Path | None,
     state_dir: Path,
 ) -> None:
@@ -51,6 +56,8 @@ def workshop(
     from engine.web.workshop._app import serve
     from engine.web.workshop.beside import announcement
 
+    if end_with_stdin:
+        threading.Thread(target=_stop_when_stdin_ends, daemon=True).start()
     if fd is None:
         listener = listen(host, port)
         click.echo(announcement(listener, state_dir))
@@ -63,6 +70,11 @@ def workshop(
         asyncio.run(
             serve(listener, state_dir, socket_path, table_port, (*also_hosts, host), idle_s)
         )
+
+
+def _stop_when_stdin_ends() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
 
 
 @click.command("workshop-password")

@@ -78,8 +78,10 @@ def announcement(listener: socket.socket, state_dir: Path) -> str:
 
 
 async def _run_workshop(listener: socket.socket, options: list[str]) -> None:
+    command = ["workshop", f"--fd={listener.fileno()}", "--end-with-stdin", *options]
+    # The pipe closes however the table dies. A workshop left behind would keep the port.
     workshop = await asyncio.create_subprocess_exec(
-        _PROGRAM, "workshop", f"--fd={listener.fileno()}", *options, pass_fds=[listener.fileno()]
+        _PROGRAM, *command, stdin=asyncio.subprocess.PIPE, pass_fds=[listener.fileno()]
     )
     try:
         if await workshop.wait() > 0 and _has_caller(listener):
