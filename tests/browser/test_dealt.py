@@ -12,6 +12,7 @@ from engine.table import Mode, Player, Setup, Store, Table
 from engine.table.entries import Moved, Settled
 from tests.browser.phone import TABLET, Phone
 from tests.browser.plays import LONG_NAMES, plan_turn, take_turn
+from tests.engine.tables import at_showdown
 
 NAMES = ("Ann", "Ben", "Cleo")
 MUM, DAD, MIA = LONG_NAMES[:3]
@@ -256,6 +257,18 @@ def test_one_person_and_a_bot(house, scan):
     if phone.until(lambda view: view["revision"] > seated_at)["round"]["can_pass"]:
         phone.tap("Keep it")
     phone.sees(re.compile("Bolt (plays|draws)"))
+
+
+def test_a_showdown_between_bots_has_no_button_to_press(house, scan):
+    with Store(house.state_dir) as store:
+        at_showdown(store, (Player("Bolt", bot=True), Player("Pixel", bot=True), Player("Ann")))
+    house.start_unit(countdown_ms=30_000)
+    house.start_table()
+    phone = scan()
+    phone.tap("Ann")
+
+    expect(phone.page.locator(".arena .timer")).to_be_visible()
+    expect(phone.page.locator(".arena button")).to_have_count(0)
 
 
 def test_a_flat_host_phone_is_replaced(house, scan):

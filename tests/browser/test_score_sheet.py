@@ -70,7 +70,7 @@ def test_a_duel_fought_without_its_head_start_says_what_that_changed(house, scan
     house.start_unit()
     house.start_table()
     phone = scan()
-    phone.sees("Head start for Mia")
+    phone.sees("Head start for Mia: tap Showdown")
     house.duel(begin=State.IDLE, left=0.2, right=0.3)
     phone.tap("Who was that?")
     phone.tap("Dad", "Mia", exact=True)

@@ -5,6 +5,7 @@ import { h } from "../../../page/dom.js";
 import { act, app, change, open, toast } from "../lib/app.js";
 import { t, told } from "../lib/say.js";
 import { isMuted, mute, wakeSpeaker } from "../lib/sound.js";
+import { SIDES } from "../lib/state.js";
 import { cardBack, face, icon } from "./art.js";
 import { button, iconButton, name, workshopLink } from "./controls.js";
 import { headline, storyOf } from "./verdict.js";
@@ -113,6 +114,8 @@ export function arena(onlySeat) {
   const seats = match?.showdown?.seats ?? {};
   const isLatest = status.state === "idle" ? !status.starting : status.duel === unit.last?.id;
   const times = !match?.showdown && unit.last && isLatest && storyOf(lastDuel()).times;
+  // A duel between bots starts by itself, and a press would only start another in its way.
+  const hasPeople = SIDES.some((side) => !match?.players[seats[side]]?.bot);
 
   const corner = (side) => {
     const player = match?.players[seats[side]];
@@ -135,7 +138,7 @@ export function arena(onlySeat) {
   return h("div.arena", { class: status.throw_to_come ? "poised" : status.state }, [
     h("p.caption", caption()),
     corner("left"),
-    machine(simulated() ? timerButton() : h("div.timer", t("timer"))),
+    machine(simulated() && hasPeople ? timerButton() : h("div.timer", t("timer"))),
     corner("right"),
   ]);
 }

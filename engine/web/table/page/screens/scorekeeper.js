@@ -4,7 +4,7 @@ import { h } from "../../../page/dom.js";
 import { act, actAndClose, app, open, overtaken } from "../lib/app.js";
 import { t, tn } from "../lib/say.js";
 import { SIDES } from "../lib/state.js";
-import { commentary, unitLine, unitNotice, unitWorks } from "../parts/arena.js";
+import { commentary, simulated, unitLine, unitNotice, unitWorks } from "../parts/arena.js";
 import * as ui from "../parts/controls.js";
 import { champion, race } from "../parts/race.js";
 import { headline, sideName, verdict } from "../parts/verdict.js";
@@ -100,8 +100,10 @@ function claims({ players, out }) {
       place + 1,
       { names },
     );
+    // A paddle on the screen cannot be held.
+    const instead = t("Head start for {names}: tap Showdown, and choose the two players.", { names });
     const taken = Object.values(claimed).includes(us) && h("b.tag", t("claimed"));
-    return names.length > 0 && h("p.quiet.claim", how, " ", taken);
+    return names.length > 0 && h("p.quiet.claim", simulated() ? instead : how, " ", taken);
   });
 }
 
